@@ -1,0 +1,6 @@
+//! Platform descriptions, and the text that a checked program becomes. It does not know how compilers are run.
+
+pub mod cpp;
+mod simd;
+
+pub use simd::Simd;

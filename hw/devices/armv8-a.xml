@@ -1,0 +1,2 @@
+<!-- Any 64-bit Arm CPU. -->
+<cpu architecture="aarch64" simd="neon"/>

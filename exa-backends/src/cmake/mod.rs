@@ -59,6 +59,7 @@ fn lists(target: &Target, platform: &Platform, solver: &[SourceFile]) -> String 
         solver_folder = SOLVER_FOLDER,
         opt_level = flags::OPT_LEVEL,
         flags = flags::for_solver(platform).join(" "),
+        msvc_flags = flags::for_msvc(platform).join(" "),
         unit_options = unit_options,
         openmp = if platform.uses(LibraryName::OpenMp) { "ON" } else { "OFF" },
         link_list = LINK_LIST,

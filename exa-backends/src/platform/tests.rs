@@ -197,10 +197,10 @@ fn mistakes_are_explained() {
         unknown element `link`; no element belongs here
         unknown value `no`; expected one of `true`, `false`
         a flag cannot hold '$'; flags are separated by spaces, and consist of letters, digits and `-_+=,.:/@`
-        malformed attribute: position 24: duplicated attribute, previous declaration at position 9
-        malformed attribute: position 11: attribute value must be enclosed in `"` or `'`
-        ill-formed XML
-        ill-formed XML
+        this attribute is given twice
+        an attribute's value goes in quotes
+        malformed XML: at 1..3: unrecognized entity `é`
+        malformed XML: expected `</node>`, but `</platform>` was found
         a file describes one platform or one device, and this is a second
     "#]]
     .assert_eq(&bodies.map(|body| complaint(body) + "\n").concat());

@@ -91,6 +91,7 @@ fn element(source: &Rc<Source>, start: usize, tag: &BytesStart) -> Result<Elemen
         let attribute = attribute.map_err(|error| {
             let (position, problem) = match error {
                 AttrError::Duplicated(at, _) => (at, "this attribute is given twice"),
+                AttrError::ExpectedName(at) => (at, "expected an attribute's name"),
                 AttrError::ExpectedEq(at) => (at, "expected `=` after the attribute's name"),
                 AttrError::ExpectedValue(at) | AttrError::UnquotedValue(at) | AttrError::ExpectedQuote(at, _) => {
                     (at, "an attribute's value goes in quotes")

@@ -54,6 +54,12 @@ pub fn compile(path: impl AsRef<Path>) {
     Build::new(path).compile();
 }
 
+/// Checks the specs that [`compile`] would find at the path.
+pub fn check_all(path: impl AsRef<Path>, options: &Options) -> Result<Vec<Program>, Error> {
+    let found = discover::check_all(path.as_ref(), options, &mut Vec::new())?;
+    Ok(found.programs.into_iter().map(|(_, program)| program).collect())
+}
+
 /// Outside a build script: `host` (this CPU's widest variant), `default` (any CPU of this architecture), a built-in
 /// platform's name, or an XML file.
 pub fn platform(choice: impl AsRef<Path>) -> Result<Platform, Error> {

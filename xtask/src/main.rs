@@ -1,13 +1,19 @@
 //! The repository's chores.
 
+mod emulate;
+mod gen_all_targets;
+
 use anyhow::{Result, bail};
-use std::path::Path;
+use exa_build::{Cache, Options, Program};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 const USAGE: &str = "\
 Usage: cargo xtask CHORE
 
 Chores:
+  emulate             Check the template and every spec on older x86 CPUs and on Arm, under qemu
+  gen-all-targets     Generate every spec for every platform in hw/, and compile where there is a compiler
   help                Print this text";
 
 fn main() -> ExitCode {
@@ -15,7 +21,8 @@ fn main() -> ExitCode {
     match run(&arguments.iter().map(String::as_str).collect::<Vec<_>>()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            let text = format!("{error:#}");
+            eprintln!("error: {}", text.strip_prefix("error: ").unwrap_or(&text));
             ExitCode::FAILURE
         }
     }
@@ -24,6 +31,8 @@ fn main() -> ExitCode {
 fn run(arguments: &[&str]) -> Result<()> {
     std::env::set_current_dir(repository())?;
     match arguments {
+        ["emulate"] => emulate::run(),
+        ["gen-all-targets"] => gen_all_targets::run(),
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())
@@ -35,4 +44,24 @@ fn run(arguments: &[&str]) -> Result<()> {
 /// The root of the checkout, which is also the working directory of every chore.
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the repository")
+}
+
+/// Where chores put their output.
+fn output_folder() -> PathBuf {
+    repository().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into())).join("xtask")
+}
+
+/// Shared by the chores, so that each distinct solver is compiled once.
+fn cache() -> Result<Cache> {
+    Ok(Cache::at(&output_folder().join("cache"))?)
+}
+
+/// Every spec in the repository, with a name that starts with its crate's folder.
+fn specs() -> Result<Vec<(String, Program)>> {
+    let mut specs = Vec::new();
+    for package in ["template-project", "tests"] {
+        let programs = exa_build::check_all(Path::new(package).join("specs"), &Options::default())?;
+        specs.extend(programs.into_iter().map(|program| (format!("{package}/{}", program.name()), program)));
+    }
+    Ok(specs)
 }

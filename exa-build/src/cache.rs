@@ -19,7 +19,7 @@ use std::time::{Duration, Instant, SystemTime};
 const MAX_BYTES: u64 = 256 << 20;
 /// A solver that was handed out this recently may be about to be loaded, so it stays even in a full cache.
 const IN_USE: Duration = Duration::from_secs(10 * 60);
-/// A work folder this old belongs to a build that was killed.
+/// A work folder this old belongs to a build that failed or was killed.
 const ABANDONED: Duration = Duration::from_secs(6 * 60 * 60);
 
 /// A folder of compiled solvers that any number of processes can share. Past 256 MiB, the longest unused go.
@@ -115,6 +115,7 @@ impl Cache {
         let mut openmp = platform.uses(LibraryName::OpenMp);
         let mut was_cached = mark_used(&entry(openmp));
         if !was_cached {
+            self.trim(MAX_BYTES);
             let work = WorkFolder::create(&self.work)?;
             openmp = openmp && probe_openmp(&toolchain, &work.0, &mut warnings)?.is_some();
             was_cached = mark_used(&entry(openmp));
@@ -127,7 +128,11 @@ impl Cache {
                     state.done += 1;
                     progress(state);
                 };
-                Jobs::one_per_core()?.run(plan.into_jobs(), &mut step)?;
+                if let Err(error) = Jobs::one_per_core()?.run(plan.into_jobs(), &mut step) {
+                    // The message points into these files, so they stay until they count as abandoned.
+                    work.keep();
+                    return Err(error);
+                }
                 let linked = work.0.join(format!("linked{suffix}"));
                 run_command(&mut toolchain.link(&objects, product, &linked, openmp), "link the solver")?;
                 self.publish(&linked, &entry(openmp))?;
@@ -143,11 +148,7 @@ impl Cache {
         let synced = File::options().read(true).write(cfg!(windows)).open(file).and_then(|file| file.sync_all());
         let moved = synced.and_then(|()| fs::rename(file, entry));
         // Windows refuses to replace the equal library that another process has published and loaded meanwhile.
-        if !entry.exists() {
-            moved.map_err(Error::io("write", entry))?;
-        }
-        self.trim(MAX_BYTES);
-        Ok(())
+        if entry.exists() { Ok(()) } else { moved.map_err(Error::io("write", entry)) }
     }
 
     fn trim(&self, max_bytes: u64) {
@@ -193,6 +194,10 @@ impl WorkFolder {
             let parent = parent.display();
             Error::new(format_args!("cannot write to `{parent}`: {error}\n  = help: EXA_CACHE_DIR moves the cache"))
         })
+    }
+
+    fn keep(self) {
+        std::mem::forget(self);
     }
 }
 

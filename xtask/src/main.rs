@@ -1,5 +1,6 @@
 //! The repository's chores.
 
+mod bindings;
 mod emulate;
 mod gen_all_targets;
 
@@ -12,6 +13,7 @@ const USAGE: &str = "\
 Usage: cargo xtask CHORE
 
 Chores:
+  bindings [--check]  Renew the checked-in bindings of exa.h, or check that they are current
   emulate             Check the template and every spec on older x86 CPUs and on Arm, under qemu
   gen-all-targets     Generate every spec for every platform in hw/, and compile where there is a compiler
   help                Print this text";
@@ -31,6 +33,8 @@ fn main() -> ExitCode {
 fn run(arguments: &[&str]) -> Result<()> {
     std::env::set_current_dir(repository())?;
     match arguments {
+        ["bindings"] => bindings::renew(),
+        ["bindings", "--check"] => bindings::check(),
         ["emulate"] => emulate::run(),
         ["gen-all-targets"] => gen_all_targets::run(),
         [] | ["help" | "--help" | "-h"] => {

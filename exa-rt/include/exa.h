@@ -1,0 +1,1 @@
+../../exa-backends/support/exa.h

@@ -41,7 +41,8 @@ impl Table {
             self.columns = count;
         } else if count != self.columns {
             let (line, first, columns) = (row.line(), self.skipped_lines + 1, self.columns);
-            return Err(Fault::data(format_args!("line {line} has {count} values, but line {first} has {columns}")));
+            let values = counted(count, "value");
+            return Err(Fault::data(format_args!("line {line} has {values}, but line {first} has {columns}")));
         }
         Ok(())
     }
@@ -61,18 +62,23 @@ impl Table {
     }
 
     fn mismatch(&self, shape: &[usize]) -> Fault {
-        let mut found = format!("{} lines of {} values", self.numbers.len() / self.columns, self.columns);
+        let mut found =
+            format!("{} of {}", counted(self.numbers.len() / self.columns, "line"), counted(self.columns, "value"));
         if self.skipped_lines > 0 {
             found += &format!(" below line {}, which is not all numbers", self.skipped_lines);
         }
         let columns = columns_of(shape);
-        let lines = shape.iter().product::<usize>() / columns;
-        let mut message = format!("{}, which needs {lines} lines of {columns}", wrong_shape(found, shape));
+        let lines = counted(shape.iter().product::<usize>() / columns, "line");
+        let mut message = format!("{}, which needs {lines} of {columns}", wrong_shape(found, shape));
         if columns == 1 && self.columns == 2 {
             message += "; if its commas are decimal marks, change them to points";
         }
         Fault::argument(message)
     }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn columns_of(shape: &[usize]) -> usize {

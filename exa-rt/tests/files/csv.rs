@@ -47,20 +47,22 @@ fn a_separator_settles_its_customary_decimal_mark() {
 fn doubt_and_damage_are_named() {
     for (text, message) in [
         ("", "it is empty"),
-        ("a,b\nc,d", "no line holds only numbers; line 2, column 1 holds `c`, not a finite number"),
+        ("a,b\nc,d", "no line of numbers was found: line 2, column 1 holds `c`, not a finite number"),
         ("1,2\r\n\r\n3,x\r\n", "line 3, column 2 holds `x`, not a finite number"),
         ("1,2\n,4", "line 2, column 1 is empty"),
         ("1,2\nNaN,4", "line 2, column 1 holds `NaN`, not a finite number"),
-        ("1,5;2\n3.5;4", "line 2, column 1 holds `3.5`, not a finite number"),
+        ("1,5;2\n3.5;4", "line 2, column 1 holds `3.5`, but the file's decimal mark is `,`"),
         ("title\n1,2\n3,4,5", "line 3 has 3 values, but line 2 has 2"),
         ("1;2\n3;4.000", "`4.000` on line 2 is ambiguous"),
         ("1\t2,500\n3\t4", "`2,500` on line 1 is ambiguous"),
         ("1,2,3\n4,5,6", "it has 2 lines of 3 values, but the field has shape [2, 2], which needs 2 lines of 2"),
-        ("1,2o\n3,4\n", "it has 1 line of 2 values below line 1, which is not all numbers, but"),
+        (&"words\n".repeat(100_000), "no line of numbers was found: line 101,"),
     ] {
         let error = read::<f64>("csv", text, &[2, 2]).unwrap_err();
         assert!(error.starts_with(message), "{text:?}: {error}");
     }
+    let error = read::<f64>("csv", "1,2o\n3,4\n", &[2, 2]).unwrap_err();
+    assert!(error.ends_with("as a header because line 1, column 2 holds `2o`, not a finite number"), "{error}");
     let error = read::<f64>("csv", "1,5\n2,5\n3,5", &[3]).unwrap_err();
     assert!(error.ends_with("if its commas are decimal marks, change them to points"), "{error}");
 }

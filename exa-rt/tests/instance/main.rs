@@ -131,7 +131,7 @@ fn solve_adds_up_its_solves() {
 fn progress_is_reported_and_can_cancel() {
     let mut solver = instance();
     let (sender, stored) = mpsc::channel();
-    solver.on_progress(move |progress| Continue(sender.send(progress.iteration).unwrap()));
+    solver.on_progress(move |progress| sender.send(progress.iteration).map_or(Break(()), Continue));
 
     let mut seen = Vec::new();
     let cancelled = solver.solve_with(|progress| {

@@ -8,6 +8,8 @@ use std::ops::ControlFlow;
 const SEPARATORS: [u8; 5] = *b"\t;|, ";
 /// What groups thousands, besides the one of `.` and `,` that is not the decimal mark.
 const GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+/// Lines with text that may stand above the numbers.
+const MAX_HEADER_LINES: usize = 100;
 
 pub(super) struct Dialect<'a> {
     text: &'a str,
@@ -28,44 +30,34 @@ pub(super) struct Row<'a> {
 }
 
 impl<'a> Dialect<'a> {
-    pub(super) fn of(text: &'a str) -> Outcome<Self> {
-        let mut start = 0;
-        let mut complaint = None;
-        for line in text.split_inclusive(['\n', '\r']) {
-            let separator = SEPARATORS.into_iter().find(|&c| line.trim().as_bytes().contains(&c));
-            let separator = separator.or(SEPARATORS.into_iter().find(|c| line.as_bytes().contains(c))).unwrap_or(b',');
+    /// Also returns why the last line above the numbers was taken for a title or a header.
+    pub(super) fn of(text: &'a str) -> Outcome<(Self, Option<String>)> {
+        let lines = text.split_inclusive(['\n', '\r']);
+        let lines = lines.scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)));
+        let mut skipped = None;
+        for (start, line) in lines.filter(|(_, line)| !line.trim().is_empty()).take(MAX_HEADER_LINES + 1) {
+            let separator = SEPARATORS.into_iter().find(|c| line.trim().as_bytes().contains(c)).unwrap_or(b',');
             // Only this line, so that a stray quote in a title cannot swallow the table.
-            let mut dialect =
-                Self { text: &text[..start + line.len()], start, separator, margin: 0, decimal_mark: '.' };
+            let trial = Self { text: &text[..start + line.len()], start, separator, margin: 0, decimal_mark: '.' };
             let mut margin = None;
-            dialect.for_each_row(|row| {
+            trial.for_each_row(|row| {
                 let mut filled = row.cells().filter(|(_, cell)| !cell.is_empty());
                 match filled.find(|(_, cell)| parse(cell, '.').or(parse(cell, ',')).is_none()) {
-                    Some((column, cell)) => complaint = Some((start, column, cell.to_owned())),
+                    Some((column, cell)) => skipped = Some(row.complaint(column, cell)),
                     None => margin = row.cells().position(|(_, cell)| !cell.is_empty()),
                 }
                 Ok(ControlFlow::Break(()))
             })?;
             if let Some(margin) = margin {
-                dialect = Self { text, margin, ..dialect };
-                return Ok(Self { decimal_mark: dialect.find_decimal_mark()?, ..dialect });
+                let dialect = Self { text, margin, ..trial };
+                return Ok((Self { decimal_mark: dialect.find_decimal_mark()?, ..dialect }, skipped));
             }
-            start += line.len();
         }
-        Err(Fault::data(match complaint {
-            None => "it is empty".to_owned(),
-            Some((offset, column, cell)) => {
-                format!("no line holds only numbers; {}", not_a_number(line_at(text, offset), column, &cell))
-            }
-        }))
+        Err(Fault::data(skipped.map_or("it is empty".to_owned(), |why| format!("no line of numbers was found: {why}"))))
     }
 
-    pub(super) fn skipped_lines(&self) -> usize {
-        line_at(self.text, self.start) - 1
-    }
-
-    pub(super) fn number(&self, cell: &str) -> Option<f64> {
-        parse(cell, self.decimal_mark)
+    pub(super) fn first_line(&self) -> usize {
+        line_at(self.text, self.start)
     }
 
     pub(super) fn for_each_row(&self, mut visit: impl FnMut(&Row) -> Outcome<ControlFlow<()>>) -> Outcome<()> {
@@ -132,15 +124,22 @@ impl Row<'_> {
         line_at(text, text.len() - rest.trim_start_matches(['\n', '\r']).len())
     }
 
-    pub(super) fn not_a_number(&self, column: usize, cell: &str) -> Fault {
-        Fault::data(not_a_number(self.line(), column, cell))
+    pub(super) fn number(&self, column: usize, cell: &str) -> Outcome<f64> {
+        let number = parse(cell, self.dialect.decimal_mark).filter(|number| number.is_finite());
+        number.ok_or_else(|| Fault::data(self.complaint(column, cell)))
     }
-}
 
-fn not_a_number(line: usize, column: usize, cell: &str) -> String {
-    let shown: String = cell.chars().take(40).flat_map(char::escape_debug).collect();
-    let problem = if cell.is_empty() { "is empty".to_owned() } else { format!("holds `{shown}`, not a finite number") };
-    format!("line {line}, column {column} {problem}")
+    fn complaint(&self, column: usize, cell: &str) -> String {
+        let shown: String = cell.chars().take(40).flat_map(char::escape_debug).collect();
+        let problem = match parse(cell, '.').or(parse(cell, ',')) {
+            _ if cell.is_empty() => "is empty".to_owned(),
+            Some(number) if number.is_finite() => {
+                format!("holds `{shown}`, but the file's decimal mark is `{}`", self.dialect.decimal_mark)
+            }
+            _ => format!("holds `{shown}`, not a finite number"),
+        };
+        format!("line {}, column {column} {problem}", self.line())
+    }
 }
 
 fn line_at(text: &str, offset: usize) -> usize {

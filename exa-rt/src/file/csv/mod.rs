@@ -16,16 +16,16 @@ use std::path::Path;
 pub(super) struct Table {
     numbers: Vec<f64>,
     columns: usize,
-    /// Lines above the first line of numbers, which were taken for a title or a header.
-    skipped_lines: usize,
+    /// Why the last line above the numbers was taken for a title or a header.
+    skipped: Option<String>,
 }
 
 impl Table {
     pub(super) fn open(path: &Path) -> Outcome<Self> {
         let bytes = std::fs::read(path)?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        let dialect = Dialect::of(&text)?;
-        let mut table = Self { numbers: Vec::new(), columns: 0, skipped_lines: dialect.skipped_lines() };
+        let (dialect, skipped) = Dialect::of(&text)?;
+        let mut table = Self { numbers: Vec::new(), columns: 0, skipped };
         dialect.for_each_row(|row| table.push(&dialect, row).map(ControlFlow::Continue))?;
         Ok(table)
     }
@@ -33,14 +33,13 @@ impl Table {
     fn push(&mut self, dialect: &Dialect, row: &Row) -> Outcome<()> {
         let before = self.numbers.len();
         for (column, cell) in row.cells() {
-            let number = dialect.number(cell).filter(|number| number.is_finite());
-            self.numbers.push(number.ok_or_else(|| row.not_a_number(column, cell))?);
+            self.numbers.push(row.number(column, cell)?);
         }
         let count = self.numbers.len() - before;
         if before == 0 {
             self.columns = count;
         } else if count != self.columns {
-            let (line, first, columns) = (row.line(), self.skipped_lines + 1, self.columns);
+            let (line, first, columns) = (row.line(), dialect.first_line(), self.columns);
             let values = counted(count, "value");
             return Err(Fault::data(format_args!("line {line} has {values}, but line {first} has {columns}")));
         }
@@ -62,16 +61,16 @@ impl Table {
     }
 
     fn mismatch(&self, shape: &[usize]) -> Fault {
-        let mut found =
+        let found =
             format!("{} of {}", counted(self.numbers.len() / self.columns, "line"), counted(self.columns, "value"));
-        if self.skipped_lines > 0 {
-            found += &format!(" below line {}, which is not all numbers", self.skipped_lines);
-        }
         let columns = columns_of(shape);
         let lines = counted(shape.iter().product::<usize>() / columns, "line");
         let mut message = format!("{}, which needs {lines} of {columns}", wrong_shape(found, shape));
         if columns == 1 && self.columns == 2 {
             message += "; if its commas are decimal marks, change them to points";
+        }
+        if let Some(why) = &self.skipped {
+            message += &format!("; a line was skipped as a header because {why}");
         }
         Fault::argument(message)
     }

@@ -17,6 +17,8 @@ pub struct Options {
     pub main_only: bool,
     /// Let `native("...")` paste C++ text into the solver, which gives up memory safety.
     pub allow_native: bool,
+    /// Validate the program after each pass, not only after the last, and panic at the pass that breaks it.
+    pub validate_each_pass: bool,
 }
 
 impl Default for Options {
@@ -29,6 +31,7 @@ impl Default for Options {
             exports: Vec::new(),
             main_only: false,
             allow_native: false,
+            validate_each_pass: false,
         }
     }
 }

@@ -1,0 +1,79 @@
+//! Decides how each sweep runs: as a row kernel or a plain loop, on threads, in vectors. Where the answer is no, the
+//! plan keeps the reason.
+
+use crate::analysis::{Dependences, Usage};
+use crate::ir::*;
+use crate::options::Options;
+
+/// A kernel touches nothing but fields, its own variables and its reductions.
+pub fn make_kernels(program: &mut Program, _: &Options) -> usize {
+    plan_each(program, |sweep, usage, _| {
+        let mut has_text = false;
+        for_each_node(&sweep.body, |node| has_text |= node.ty() == Type::Text);
+        // A kernel transfers a whole row before it stores any of it.
+        let mut sources = usage.touches.iter().filter(|touch| touch.transfer.is_some());
+        let overwrites_source =
+            sources.any(|source| usage.stores().any(|store| store.access.may_share_storage(&source.access)));
+        let is_kernel =
+            !usage.has_effect && !has_text && !overwrites_source && usage.assigned.is_subset(&usage.declared);
+        let off = Err(Obstacle { reason: "the pass is switched off".into(), span: sweep.span });
+        is_kernel.then(|| (Plan { threads: off.clone(), vectors: off }, true))
+    })
+}
+
+/// Threads take whole rows, or on one axis parts of the only row.
+pub fn thread(program: &mut Program, _: &Options) -> usize {
+    plan_each(program, |sweep, usage, program| {
+        let plan = sweep.plan.clone()?;
+        let Dependences { within_rows, across_rows } = Dependences::of(sweep, usage, program);
+        let forbidden =
+            sweep.forbids_threads.then(|| Obstacle { reason: "it says `sequentially`".into(), span: sweep.span });
+        let threads =
+            forbidden.or(if sweep.space.ranges.len() == 1 { within_rows } else { across_rows }).map_or(Ok(()), Err);
+        Some((Plan { threads: threads.clone(), ..plan }, threads.is_ok()))
+    })
+}
+
+pub fn vectorise(program: &mut Program, _: &Options) -> usize {
+    plan_each(program, |sweep, usage, program| {
+        let plan = sweep.plan.clone()?;
+        let obstacle = Dependences::of(sweep, usage, program).within_rows.or_else(|| unsuited_to_vectors(sweep, usage));
+        let vectors = obstacle.map_or(Ok(()), Err);
+        Some((Plan { vectors: vectors.clone(), ..plan }, vectors.is_ok()))
+    })
+}
+
+fn unsuited_to_vectors(sweep: &Sweep, usage: &Usage) -> Option<Obstacle> {
+    let because = |reason: &str, span| Some(Obstacle { reason: reason.into(), span });
+    if sweep.forbids_vectors {
+        return because("it says `novect`", sweep.span);
+    }
+    if sweep.space.ranges[0].length().is_some_and(|points| points < 4) {
+        return because("its rows have too few points", sweep.span);
+    }
+    if sweep.body.iter().any(|stmt| stmt.any(&|inner| matches!(inner, Stmt::While(..) | Stmt::Break))) {
+        return because("its points may each repeat a different number of times", sweep.span);
+    }
+    // A masked store writes back the lanes that it leaves out, so each vector in memory must belong to one row's thread.
+    usage.stores().find_map(|store| {
+        let elsewhere = |other: &Access| other.may_share_storage(&store.access) && other.offset != store.access.offset;
+        let strays = store.access.scale != Scale::Same
+            || store.access.offset[0] != 0
+            || usage.stores().any(|other| elsewhere(&other.access));
+        because("it writes beside its own point", store.span).filter(|_| strays)
+    })
+}
+
+/// Sets the plans that `decide` gives, and counts those that it calls a success.
+fn plan_each(program: &mut Program, decide: impl Fn(&Sweep, &Usage, &Program) -> Option<(Plan, bool)>) -> usize {
+    let names = Program { fields: program.fields.clone(), grid: program.grid.clone(), ..Program::default() };
+    let mut matches = 0;
+    rewrite_sweeps(program, |sweep, _| {
+        if let Some((plan, succeeded)) = decide(sweep, &Usage::of(&sweep.body), &names) {
+            sweep.plan = Some(plan);
+            matches += usize::from(succeeded);
+        }
+        Vec::new()
+    });
+    matches
+}

@@ -1,0 +1,126 @@
+//! Statements, on numbers or on vectors. In vectors, a condition that differs from lane to lane becomes a mask.
+
+use std::collections::BTreeSet;
+
+use exa_ir::ir::*;
+
+use super::expr::{Writer, comment, type_name};
+
+/// The type in `common.hpp` that reduces this way.
+pub fn way(op: Op) -> &'static str {
+    match op {
+        Op::Mul => "Product",
+        Op::Min => "Least",
+        Op::Max => "Greatest",
+        _ => "Sum",
+    }
+}
+
+impl Writer<'_> {
+    pub fn body(&mut self, body: &[Stmt]) {
+        let mut changed = BTreeSet::new();
+        for_each_stmt(body, &mut |stmt| {
+            if let Stmt::Assign(id, _) | Stmt::Reduce(id, ..) = stmt {
+                changed.insert(*id);
+            }
+        });
+        self.block(body, &changed);
+    }
+
+    fn block(&mut self, block: &[Stmt], changed: &BTreeSet<VariableId>) {
+        let mark = self.scope.mark();
+        block.iter().for_each(|stmt| self.statement(stmt, changed));
+        self.scope.release(mark);
+    }
+
+    fn braced(&mut self, head: &str, block: &[Stmt], changed: &BTreeSet<VariableId>) {
+        self.out.open(format!("{head} {{").trim_start());
+        self.block(block, changed);
+        self.out.close("}");
+    }
+
+    fn statement(&mut self, stmt: &Stmt, changed: &BTreeSet<VariableId>) {
+        if let (Stmt::Store(_, value) | Stmt::Reduce(_, _, value), None) = (stmt, &self.host) {
+            self.out.line(comment(&self.program.sources, value.span));
+        }
+        if self.vectors.is_some() && self.vector_statement(stmt, changed) {
+            return;
+        }
+        let value = stmt.expr().map_or(String::new(), |expr| self.expr(expr));
+        let line = match stmt {
+            Stmt::Declare(id, initial) => {
+                let constant = if changed.contains(id) { "" } else { "const " };
+                format!("{constant}{} {} = {value};", type_name(initial.ty()), self.declare(*id))
+            }
+            Stmt::Assign(id, _) => format!("{} = {value};", self.variable(*id)),
+            Stmt::Reduce(id, op, _) => format!("{0} = {1}::of({0}, {value});", self.variable(*id), way(*op)),
+            Stmt::Store(access, _) => format!("{} = {value};", self.operands.element(access)),
+            Stmt::Evaluate(_) => format!("{value};"),
+            Stmt::Break => "break;".into(),
+            Stmt::Return(None) => "return;".into(),
+            Stmt::Return(_) => format!("return {value};"),
+            Stmt::If(_, then, otherwise) => {
+                self.out.open(format!("if ({value}) {{"));
+                self.block(then, changed);
+                if !otherwise.is_empty() {
+                    self.out.reopen("} else {");
+                    self.block(otherwise, changed);
+                }
+                return self.out.close("}");
+            }
+            Stmt::While(_, body) => return self.braced(&format!("while ({value})"), body, changed),
+            Stmt::Block(body) => return self.braced("", body, changed),
+            Stmt::Repeat(times, body) => {
+                let mark = self.scope.mark();
+                let pass = self.scope.take("pass");
+                self.braced(&format!("for (Int {pass} = 0; {pass} < {times}; {pass}++)"), body, changed);
+                return self.scope.release(mark);
+            }
+            Stmt::Advance(field, level) => {
+                format!("fields.{}.advance({});", self.names.fields[field], super::levels::number(*level))
+            }
+            Stmt::Exchange(exchange) => self.exchange(exchange),
+            Stmt::Sweep(sweep) => return self.sweep(sweep),
+        };
+        self.out.line(line);
+    }
+
+    /// Writes the statement if it has to do with lanes.
+    fn vector_statement(&mut self, stmt: &Stmt, changed: &BTreeSet<VariableId>) -> bool {
+        let condition = self.vectors.as_ref().and_then(|vectors| vectors.condition.clone());
+        let lanes = condition.as_ref().map_or("lanes".into(), |condition| format!("lanes & {condition}"));
+        let line = match stmt {
+            Stmt::Declare(id, initial) if changed.contains(id) || self.varies(initial) => {
+                let (value, constant) = (self.vector(initial), if changed.contains(id) { "" } else { "const " });
+                self.vectors.iter_mut().for_each(|vectors| vectors.varying.extend([*id]));
+                format!("{constant}auto {} = {value};", self.declare(*id))
+            }
+            Stmt::Assign(id, value) => match (self.variable(*id), self.vector(value), condition) {
+                (name, value, Some(condition)) => format!("{name} = select({condition}, {value}, {name});"),
+                (name, value, None) => format!("{name} = {value};"),
+            },
+            Stmt::Reduce(id, op, term) => {
+                format!("accumulate<{}>({}, {}, {lanes});", way(*op), self.variable(*id), self.vector(term))
+            }
+            Stmt::Store(access, value) => {
+                format!("store({} + i0, {}, {lanes});", self.row_of(access), self.vector(value))
+            }
+            Stmt::If(test, then, otherwise) if self.varies(test) => {
+                let holds = self.scope.take("holds");
+                self.out.line(format!("const L::Mask {holds} = {};", self.expr(test)));
+                let outer = condition.as_ref().map_or(String::new(), |outer| format!("{outer} & "));
+                for (branch, sign) in [(then, ""), (otherwise, "~")].into_iter().filter(|branch| !branch.0.is_empty()) {
+                    self.vectors
+                        .iter_mut()
+                        .for_each(|vectors| vectors.condition = Some(format!("{outer}{sign}{holds}")));
+                    self.braced("", branch, changed);
+                }
+                self.vectors.iter_mut().for_each(|vectors| vectors.condition.clone_from(&condition));
+                return true;
+            }
+            _ => return false,
+        };
+        self.out.line(line);
+        true
+    }
+}

@@ -1,0 +1,194 @@
+// What the solver and its row kernels share.
+//
+// Kernels are compiled once for each instruction set, and a linker keeps only one copy of an inline function with
+// external linkage. So everything here has internal linkage, and no template of the standard library is used.
+#pragma once
+
+#include <math.h>
+#include <stdint.h>
+
+// The points from `begin` up to `end`. An axis that the domain lacks has the one index 0.
+struct ExaBox {
+  int64_t begin[3], end[3];
+};
+typedef void (*ExaKernel)(const void* arguments, const ExaBox& box);
+
+#if defined(__GNUC__)
+#define EXA_INLINE inline __attribute__((always_inline))
+#else
+#define EXA_INLINE inline
+#endif
+
+namespace {
+namespace exa {
+
+using Index = int64_t;
+using Int = int32_t;
+using Box = ExaBox;
+using Kernel = ExaKernel;
+
+constexpr int kAxes = 3;
+constexpr double kInfinity = HUGE_VAL;
+constexpr double kNotANumber = NAN;
+
+// Long rows are worked on in segments that start at multiples of this, so that a row's scratch fits on the stack.
+constexpr Index kSegment = 1024;
+
+// Both round down, also below zero.
+constexpr Index modulo(Index value, Index by) { return (value % by + by) % by; }
+constexpr Index half(Index value) { return value >> 1; }
+constexpr Index round_down(Index value, Index power_of_two) { return value & -power_of_two; }
+
+template <class T>
+EXA_INLINE T min(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+EXA_INLINE T max(T a, T b) {
+  return a < b ? b : a;
+}
+
+#if defined(__FMA__) || defined(__aarch64__)
+EXA_INLINE double fma(double a, double b, double c) { return ::fma(a, b, c); }
+EXA_INLINE float fma(float a, float b, float c) { return ::fmaf(a, b, c); }
+#else
+EXA_INLINE double fma(double a, double b, double c) { return a * b + c; }
+EXA_INLINE float fma(float a, float b, float c) { return a * b + c; }
+#endif
+
+// Truncates, and is defined for every number.
+EXA_INLINE Int to_int(double value) { return value == value ? Int(min(max(value, -2147483648.0), 2147483647.0)) : 0; }
+
+#define EXA_FUNCTIONS_OF_ONE(each)                                                                                  \
+  each(sqrt) each(fabs) each(trunc) each(floor) each(ceil) each(round) each(cbrt) each(exp) each(exp2) each(expm1)  \
+  each(log) each(log2) each(log10) each(log1p) each(sin) each(cos) each(tan) each(asin) each(acos) each(atan)       \
+  each(sinh) each(cosh) each(tanh) each(asinh) each(acosh)
+#define EXA_FUNCTIONS_OF_TWO(each) each(pow) each(fmod) each(hypot) each(copysign) each(atan2)
+
+#define EXA_OF_ONE(name)                                 \
+  EXA_INLINE double name(double a) { return ::name(a); } \
+  EXA_INLINE float name(float a) { return ::name##f(a); }
+#define EXA_OF_TWO(name)                                              \
+  EXA_INLINE double name(double a, double b) { return ::name(a, b); } \
+  EXA_INLINE float name(float a, float b) { return ::name##f(a, b); }
+EXA_FUNCTIONS_OF_ONE(EXA_OF_ONE)
+EXA_FUNCTIONS_OF_TWO(EXA_OF_TWO)
+
+// The distances between neighbours on one level, in elements. Along x it is 1.
+struct Strides {
+  Index y, z;
+};
+
+// Calls row(begin, end, i1, i2) for each segment of each row, in the order of a plain loop.
+template <class Row>
+EXA_INLINE void for_each_row(const Box& box, Row row) {
+  for (Index i2 = box.begin[2]; i2 < box.end[2]; i2++)
+    for (Index i1 = box.begin[1]; i1 < box.end[1]; i1++)
+      for (Index begin = box.begin[0], end; begin < box.end[0]; begin = end) {
+        end = min(box.end[0], round_down(begin, kSegment) + kSegment);
+        row(begin, end, i1, i2);
+      }
+}
+
+// The points of a row whose index leaves `residue` when divided by kModulus.
+template <int kModulus>
+struct Stripe {
+  Index residue;
+  Index first_from(Index begin) const { return begin + modulo(residue - begin, kModulus); }
+};
+
+// The ways to reduce. Each works on numbers and on vectors.
+struct Sum {
+  static constexpr double kNeutral = 0;
+  template <class T>
+  static EXA_INLINE T of(T a, T b) { return a + b; }
+};
+struct Product {
+  static constexpr double kNeutral = 1;
+  template <class T>
+  static EXA_INLINE T of(T a, T b) { return a * b; }
+};
+struct Least {
+  static constexpr double kNeutral = kInfinity;
+  template <class T>
+  static EXA_INLINE T of(T a, T b) { return min(a, b); }
+};
+struct Greatest {
+  static constexpr double kNeutral = -kInfinity;
+  template <class T>
+  static EXA_INLINE T of(T a, T b) { return max(a, b); }
+};
+
+template <class Way, class T>
+EXA_INLINE T neutral() {
+  return T(0.5) == T(0) ? T(to_int(Way::kNeutral)) : T(Way::kNeutral);
+}
+
+// One result of a reduction for each segment of each row. They are combined in a fixed order, so the total has the
+// same bits however the rows were shared out.
+struct Partials {
+  double* values;
+  Index count, segments, rows;
+  Index first[kAxes];
+
+  double& at(Index i0, Index i1, Index i2) const {
+    return values[((i2 - first[2]) * rows + i1 - first[1]) * segments + (i0 - first[0]) / kSegment];
+  }
+};
+
+// How one axis of a level maps to the next coarser level.
+//
+// Fine point i takes 1 - share(i) of coarse point i / 2 and share(i) of the next; restriction is the transpose times
+// `ratio`. That holds for an odd number of cells too: the coarse grid then has (n + 1) / 2, so the two grids drift
+// apart by only half a coarse cell from end to end, and the share is linear in i among the even and the odd points.
+struct AxisMap {
+  bool halves;
+  double base[2], slope[2];  // By the parity of i.
+  double ratio;
+
+  double share(Index i) const { return base[i & 1] + slope[i & 1] * double(i); }
+  bool drifts() const { return slope[1] != 0; }
+};
+
+struct Transfer {
+  const AxisMap* axes[kAxes];
+};
+
+enum Direction { kRestrict, kProlong };
+
+// The points of the other level that one point sums along one axis.
+struct Taps {
+  Index index[4];
+  double weight[4];
+  int count = 0;
+
+  EXA_INLINE Taps(Direction direction, const AxisMap& map, Index i) {
+    if (!map.halves) {
+      add(i, 1);
+    } else if (direction == kProlong) {
+      add(half(i), 1 - map.share(i));
+      add(half(i) + 1, map.share(i));
+    } else {
+      for (Index fine = 2 * i - 2; fine < 2 * i; fine++) add(fine, map.ratio * map.share(fine));
+      for (Index fine = 2 * i; fine < 2 * i + 2; fine++) add(fine, map.ratio * (1 - map.share(fine)));
+    }
+  }
+
+  EXA_INLINE void add(Index at, double share) {
+    if (share != 0) index[count] = at, weight[count++] = share;
+  }
+};
+
+template <class T>
+T transfer_at(Direction direction, const Transfer& transfer, const T* source, Strides strides, Index i0, Index i1, Index i2) {
+  const Taps x(direction, *transfer.axes[0], i0), y(direction, *transfer.axes[1], i1), z(direction, *transfer.axes[2], i2);
+  T sum = 0;
+  for (int k = 0; k < z.count; k++)
+    for (int j = 0; j < y.count; j++)
+      for (int i = 0; i < x.count; i++)
+        sum += T(x.weight[i] * y.weight[j] * z.weight[k]) * source[x.index[i] + y.index[j] * strides.y + z.index[k] * strides.z];
+  return sum;
+}
+
+}  // namespace exa
+}  // namespace

@@ -1,0 +1,130 @@
+// What every generated solver holds: its grid, its storage, its threads, and the means to run a kernel.
+#pragma once
+
+#include "builtins.hpp"
+#include "fields.hpp"
+
+namespace {
+namespace exa {
+
+// The kernels for one instruction set.
+struct Variant {
+  const char* name;
+  bool (*is_supported)();
+  const Kernel* kernels;
+};
+
+enum Sharing { kInOrder, kThreaded };
+
+inline Index points_in(const Box& box) {
+  Index points = 1;
+  for (int d = 0; d < kAxes; d++) points *= max<Index>(box.end[d] - box.begin[d], 0);
+  return points;
+}
+
+class Runtime : public Builtins {
+ public:
+  // The variants are listed from wide to narrow.
+  Runtime(const GridRule& rule, std::initializer_list<Variant> variants, const ExaDescriptor& descriptor)
+      : rule(rule), hierarchy(rule, descriptor.cells), team(int(descriptor.threads)), variant(choose(variants, descriptor.simd)) {}
+
+  const GridRule& rule;
+  const Hierarchy hierarchy;
+  Team team;
+  const Variant variant;
+  std::vector<Level> levels;
+  int finest = 0;
+  double lower[kAxes] = {}, upper[kAxes] = {};
+  Memory memory;
+  std::vector<AnyField*> fields;
+
+  // `reductions` is the most that one sweep has.
+  void allocate(int reductions) {
+    levels = hierarchy.levels(lower, upper);
+    finest = int(levels.size()) - 1;
+    Box segments = levels[finest].stored;
+    segments.begin[0] = 0, segments.end[0] = (segments.end[0] - levels[finest].stored.begin[0]) / kSegment + 2;
+    partials_per_sweep_ = points_in(segments);
+    const Index partial_bytes = reductions * partials_per_sweep_ * Index(sizeof(double));
+    with_team([&] { partials_ = reinterpret_cast<double*>(memory.allocate(fields, levels, partial_bytes, team)); });
+  }
+
+  template <class Program>
+  void with_team(Program program) {
+    team.assemble(points_in(levels[finest].stored), program);
+  }
+
+  void zero_fields() { Memory::zero(fields, levels, team); }
+
+  void run(int kernel, const void* arguments, const Box& box, Sharing sharing) {
+    const Index points = points_in(box);
+    if (points == 0) return;
+    const int threads = sharing == kThreaded ? team.threads_for(points) : 1;
+    // Slabs of the outermost axis keep a thread's rows together, unless that axis is too short to share out evenly.
+    int axis = rule.axes - 1;
+    const auto length = [&](int d) { return box.end[d] - box.begin[d]; };
+    if (axis == 2 && length(2) < 8 * threads && length(1) > length(2)) axis = 1;
+    const auto boundary = [&](int piece) {
+      const Index at = box.begin[axis] + length(axis) * piece / threads;
+      return axis > 0 || piece == threads ? at : max(box.begin[0], round_down(at, kSegment));
+    };
+    team.share(threads, [&](int piece) {
+      Box part = box;
+      part.begin[axis] = boundary(piece), part.end[axis] = boundary(piece + 1);
+      variant.kernels[kernel](arguments, part);
+    });
+  }
+
+  // Room for the partial results of a sweep's reduction with this number.
+  Partials partials(int reduction, const Box& box) const {
+    const Index first = round_down(box.begin[0], kSegment), segments = (box.end[0] - 1 - first) / kSegment + 1;
+    const Index points = points_in(box), count = points ? points / (box.end[0] - box.begin[0]) * segments : 0;
+    return {partials_ + reduction * partials_per_sweep_, count, segments, box.end[1] - box.begin[1], {first, box.begin[1], box.begin[2]}};
+  }
+
+  template <class Way>
+  static Int total(Int start, const Partials& partials) {
+    for (Index at = 0; at < partials.count; at++) start = Way::of(start, Int(partials.values[at]));
+    return start;
+  }
+
+  template <class Way>
+  static double total(double start, const Partials& partials) {
+    for (Index at = 0; at < partials.count; at++) start = Way::of(start, partials.values[at]);
+    return start;
+  }
+
+  // Held by a function that may call itself, so that endless recursion is an error and not a crash.
+  class Nesting {
+   public:
+    Nesting(Runtime& runtime, const char* function) : depth_(runtime.depth_) {
+      if (depth_ >= kMost) fail(EXA_FAILED, {"`", function, "` calls itself more than ", kMost, " deep"});
+      depth_++;
+    }
+    ~Nesting() { depth_--; }
+
+   private:
+    static constexpr Int kMost = 1000;
+    Int& depth_;
+  };
+
+ private:
+  static Variant choose(std::initializer_list<Variant> variants, const char* wanted) {
+    Text names;
+    for (const Variant& variant : variants) {
+      const bool is_wanted = !wanted || std::strcmp(wanted, variant.name) == 0;
+      if (is_wanted && variant.is_supported()) return variant;
+      if (is_wanted && wanted) fail(EXA_INVALID_ARGUMENT, {"this CPU cannot run the kernels for ", wanted});
+      names += join({names.empty() ? "" : ", ", variant.name});
+    }
+    fail(EXA_INVALID_ARGUMENT, {wanted ? join({"there are no kernels for ", wanted}) : "this CPU can run none of the kernels",
+                                "; the solver was built for ", names});
+  }
+
+  double* partials_ = nullptr;
+  Index partials_per_sweep_ = 0;
+  Int depth_ = 0;
+};
+
+}  // namespace exa
+}  // namespace

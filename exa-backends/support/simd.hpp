@@ -1,0 +1,247 @@
+// Portable vectors over the vector types of g++ and clang++. EXA_VECTOR_BYTES is the width of a register.
+//
+// A kernel has as many lanes as its widest type allows. Rows are aligned and padded, so a vector in memory belongs to
+// one row, and loads may run a few vectors past a row's ends.
+#pragma once
+
+#include "common.hpp"
+
+#if defined(__x86_64__) && EXA_VECTOR_BYTES > 16
+#include <immintrin.h>
+#elif defined(__x86_64__)
+#include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+// For a lambda: vectors that it captures stay in registers only if it is inlined.
+#define EXA_IN_PLACE __attribute__((always_inline))
+
+namespace {
+namespace exa {
+
+// An alias template would silently lose the attribute.
+template <class T, int kLanes>
+struct VectorOf {
+  typedef T Type __attribute__((vector_size(sizeof(T) * kLanes)));
+  typedef T InMemory __attribute__((vector_size(sizeof(T) * kLanes), aligned(sizeof(T)), may_alias));
+};
+template <class T, int kLanes>
+using Vector = typename VectorOf<T, kLanes>::Type;
+
+template <class T>
+T element_of(T);
+template <class V>
+using Element = decltype(element_of(V{}[0]));
+template <class V>
+constexpr int kLanesOf = sizeof(V) / sizeof(Element<V>);
+// All bits of a lane are set, or none.
+template <class V>
+using MaskFor = decltype(V{} < V{});
+
+template <int... kIndices>
+struct Sequence {};
+template <int kCount, int... kIndices>
+struct Counting : Counting<kCount - 1, kCount - 1, kIndices...> {};
+template <int... kIndices>
+struct Counting<0, kIndices...> : Sequence<kIndices...> {};
+
+template <int kFirst, int kStep, int kRepeat, class V, int... kLane>
+EXA_INLINE V pick(V a, V b, Sequence<kLane...>) {
+#if defined(__clang__) || __GNUC__ >= 12
+  return __builtin_shufflevector(a, b, ((kFirst + kLane * kStep) / kRepeat)...);
+#else
+  return __builtin_shuffle(a, b, MaskFor<V>{((kFirst + kLane * kStep) / kRepeat)...});
+#endif
+}
+
+// Lane i of the result is lane (kFirst + i * kStep) / kRepeat of a and b side by side.
+template <int kFirst, int kStep = 1, int kRepeat = 1, class V>
+EXA_INLINE V pick(V a, V b) {
+  return pick<kFirst, kStep, kRepeat>(a, b, Counting<kLanesOf<V>>{});
+}
+
+template <class V, class Lane, int... kLane>
+EXA_INLINE V make_vector(Lane lane, Sequence<kLane...>) {
+  return V{Element<V>(lane(kLane))...};
+}
+
+template <class V, class Lane>
+EXA_INLINE V make_vector(Lane lane) {
+  return make_vector<V>(lane, Counting<kLanesOf<V>>{});
+}
+
+template <class To, class V>
+EXA_INLINE auto convert(V value) {
+  return __builtin_convertvector(value, Vector<To, kLanesOf<V>>);
+}
+
+// Stands in for a mask with every lane set, and costs nothing.
+struct AllLanes {};
+template <class Mask>
+EXA_INLINE Mask operator&(AllLanes, Mask mask) {
+  return mask;
+}
+
+template <class V>
+EXA_INLINE V select(AllLanes, V chosen, V) {
+  return chosen;
+}
+
+template <class Mask, class V>
+EXA_INLINE V select(Mask mask, V chosen, V other) {
+  using Bits = MaskFor<V>;
+  const Bits bits = __builtin_convertvector(mask, Bits);
+  return V((bits & Bits(chosen)) | (~bits & Bits(other)));
+}
+
+template <class V, class Mask>
+EXA_INLINE void store(Element<V>* to, V value, Mask lanes) {
+  auto& stored = *reinterpret_cast<typename VectorOf<Element<V>, kLanesOf<V>>::InMemory*>(to);
+  stored = select(lanes, value, V(stored));
+}
+
+template <class V, class = Element<V>>
+EXA_INLINE V fma(V a, V b, V c) {
+  [[maybe_unused]] constexpr int kBytes = sizeof(V), kIsDouble = sizeof(Element<V>) == 8;
+#if defined(__FMA__)
+#if EXA_VECTOR_BYTES == 64
+  if constexpr (kBytes == 64 && kIsDouble) return _mm512_fmadd_pd(a, b, c);
+  if constexpr (kBytes == 64 && !kIsDouble) return _mm512_fmadd_ps(a, b, c);
+#endif
+#if EXA_VECTOR_BYTES >= 32
+  if constexpr (kBytes == 32 && kIsDouble) return _mm256_fmadd_pd(a, b, c);
+  if constexpr (kBytes == 32 && !kIsDouble) return _mm256_fmadd_ps(a, b, c);
+  if constexpr (kBytes == 16 && !kIsDouble) return _mm_fmadd_ps(a, b, c);
+#endif
+#elif defined(__aarch64__)
+  if constexpr (kIsDouble) return vfmaq_f64(c, a, b);
+  if constexpr (kBytes == 16 && !kIsDouble) return vfmaq_f32(c, a, b);
+  if constexpr (kBytes == 8) return vfma_f32(c, a, b);
+#endif
+  return a * b + c;
+}
+
+// Where an instruction exists, as for sqrt, fabs and floor, the compiler joins the lanes again.
+#define EXA_LANES_OF_ONE(name)                                         \
+  template <class V, class = Element<V>>                               \
+  EXA_INLINE V name(V a) {                                             \
+    return make_vector<V>([a](int lane) { return name(a[lane]); });    \
+  }
+#define EXA_LANES_OF_TWO(name)                                                   \
+  template <class V, class = Element<V>>                                         \
+  EXA_INLINE V name(V a, V b) {                                                  \
+    return make_vector<V>([a, b](int lane) { return name(a[lane], b[lane]); });  \
+  }
+EXA_FUNCTIONS_OF_ONE(EXA_LANES_OF_ONE)
+EXA_FUNCTIONS_OF_TWO(EXA_LANES_OF_TWO)
+
+template <class V, class = Element<V>>
+EXA_INLINE auto to_int(V value) {
+  return make_vector<Vector<Int, kLanesOf<V>>>([value](int lane) { return to_int(double(value[lane])); });
+}
+
+template <class Way, class V, class Mask>
+EXA_INLINE void accumulate(V& total, V term, Mask lanes) {
+  total = select(lanes, Way::of(total, term), total);
+}
+
+template <class Way, int kDistance = 1, class V>
+EXA_INLINE Element<V> combine_lanes(V value) {
+  if constexpr (kDistance == kLanesOf<V>) return value[0];
+  else return combine_lanes<Way, 2 * kDistance>(Way::of(value, pick<kDistance>(value, value)));
+}
+
+// The vectors of a kernel whose widest type is as wide as `Widest`.
+template <class Widest>
+struct Lanes {
+  static constexpr int kCount = EXA_VECTOR_BYTES / sizeof(Widest);
+  template <class T>
+  using Of = Vector<T, kCount>;
+  using Mask = MaskFor<Of<Widest>>;
+
+  template <class T>
+  static EXA_INLINE Of<T> splat(T value) {
+    return make_vector<Of<T>>([value](int) { return value; });
+  }
+  static EXA_INLINE Mask splat(bool value) { return Mask{} - Element<Mask>(value); }
+
+  template <class Test>
+  static EXA_INLINE Mask mask(Test test) {
+    return __builtin_convertvector(test, Mask);
+  }
+
+  template <class T = Int>
+  static EXA_INLINE Of<T> index(Index i0) {
+    return make_vector<Of<T>>([](int lane) { return lane; }) + T(i0);
+  }
+
+  template <class T>
+  static EXA_INLINE Of<T> load(const T* from) {
+    return *reinterpret_cast<const typename VectorOf<T, kCount>::InMemory*>(from);
+  }
+
+  // Every second element.
+  template <class T>
+  static EXA_INLINE Of<T> load_doubled(const T* from) {
+    return pick<0, 2>(load(from), load(from + kCount));
+  }
+
+  // Element (i0 + kOffset + lane) / 2 of the row.
+  template <int kOffset, class T>
+  static EXA_INLINE Of<T> load_halved(const T* row, Index i0) {
+    const Of<T> source = load(row + half(i0 + kOffset));
+    return pick<kOffset & 1, 1, 2>(source, source);
+  }
+
+  // Calls body(i0, lanes) for each aligned vector that holds a point from `begin` up to `end`.
+  template <class Body>
+  static EXA_INLINE void for_each_vector(Index begin, Index end, Body body) {
+    const Of<Widest> lane = index<Widest>(0);
+    for (Index i0 = round_down(begin, kCount); i0 < end;) {
+      if (i0 < begin || i0 + kCount > end) {
+        body(i0, (lane >= Widest(begin - i0)) & (lane < Widest(end - i0)));
+        i0 += kCount;
+      }
+      for (; i0 + kCount <= end; i0 += kCount) body(i0, AllLanes{});
+    }
+  }
+
+  template <int kModulus, class Body>
+  static EXA_INLINE void for_each_vector(Index begin, Index end, Stripe<kModulus> stripe, Body body) {
+    const auto on_stripe = [stripe](Index i0) {
+      return make_vector<Of<Widest>>([](int lane) { return lane % kModulus; }) == Widest(stripe.first_from(i0) - i0);
+    };
+    const Mask always = on_stripe(0);
+    for_each_vector(begin, end, [&](Index i0, auto lanes) EXA_IN_PLACE {
+      body(i0, lanes & (kCount % kModulus == 0 ? always : on_stripe(i0)));
+    });
+  }
+
+  // Three vectors of a row that slide along it. Neighbours along x come from registers, which is faster than unaligned
+  // loads and never waits for a store to the same row.
+  template <class T>
+  class Window {
+   public:
+    EXA_INLINE Window(const T* row, Index begin) : row_(row) {
+      here_ = load(row + round_down(begin, kCount) - kCount);
+      next_ = load(row + round_down(begin, kCount));
+    }
+
+    EXA_INLINE void slide(Index i0) { last_ = here_, here_ = next_, next_ = load(row_ + i0 + kCount); }
+
+    template <int kOffset>
+    EXA_INLINE Of<T> at(Index i0) const {
+      if constexpr (kOffset < -kCount || kOffset > kCount) return load(row_ + i0 + kOffset);
+      else if constexpr (kOffset < 0) return pick<kCount + kOffset>(last_, here_);
+      else return pick<kOffset>(here_, next_);
+    }
+
+   private:
+    const T* row_;
+    Of<T> last_, here_, next_;
+  };
+};
+
+}  // namespace exa
+}  // namespace

@@ -63,7 +63,7 @@ impl Spec {
             inputs.push(path.to_owned());
             files::read_input(path)
         };
-        let exa_ir::Compilation { program, diagnostics, dumps } = exa_ir::compile(&self.files, &mut read, options);
+        let exa_ir::Compilation { program, diagnostics, dumps, .. } = exa_ir::compile(&self.files, &mut read, options);
         let Some(validated) = program else { return Err(Error(diagnostics)) };
         Ok(Program { name: self.name.clone(), validated, warnings: diagnostics, dumps, check_time: start.elapsed() })
     }

@@ -4,6 +4,7 @@ use crate::error::checked;
 use crate::host::{self, OnProgress, Printer, StoredOnProgress};
 use crate::spec::{required, text};
 use crate::{EntryInfo, EntryKind, Error, Progress, Report, Result, Spec, Type, Value, sys};
+use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::ops::ControlFlow;
 use std::{fmt, mem, ptr};
@@ -17,6 +18,8 @@ pub struct Instance {
     printer: Printer,
     on_progress: Option<StoredOnProgress>,
     last_report: Report,
+    /// Values that a generated setter, which returns nothing, could not set. They fail every call until replaced.
+    refused_params: BTreeMap<usize, Error>,
 }
 
 // SAFETY: `exa.h` lets an instance move between threads, and the callbacks are `Send`.
@@ -57,6 +60,7 @@ impl Instance {
             printer: Printer::Stdout,
             on_progress: None,
             last_report: Report::default(),
+            refused_params: BTreeMap::new(),
         };
         host::with_callbacks(&mut printer, None, |host| {
             let mut raw = ptr::null_mut();
@@ -97,11 +101,19 @@ impl Instance {
         Ok(Value::from_number(param.ty, number))
     }
 
-    /// Changes a Param that is not fixed, to a value that its type can hold.
+    /// Changes a Param that is not fixed, to a finite value that its type can hold.
     pub fn set_param(&mut self, index: usize, value: impl Into<f64>) -> Result<()> {
         self.spec.param(index).ok_or_else(|| self.spec.lacks("Param", index))?;
         // SAFETY: the instance is live and borrowed exclusively, and the index is in range.
-        checked(|error| unsafe { required(self.spec.table().set_param)(self.raw, index as u32, value.into(), error) })
+        checked(|error| unsafe { required(self.spec.table().set_param)(self.raw, index as u32, value.into(), error) })?;
+        self.refused_params.remove(&index);
+        Ok(())
+    }
+
+    pub(crate) fn set_param_or_fail_later(&mut self, index: usize, value: f64) {
+        if let Err(error) = self.set_param(index, value) {
+            self.refused_params.insert(index, error);
+        }
     }
 
     /// Calls an entry point with arguments of exactly its types.
@@ -170,6 +182,9 @@ impl Instance {
         on_progress: Option<&mut OnProgress<'_>>,
     ) -> Result<Value<'static>> {
         self.last_report = Report::default();
+        if let Some(error) = self.refused_params.values().next() {
+            return Err(error.clone());
+        }
         let entry = self.spec.entry(index).ok_or_else(|| self.spec.lacks("function", index))?;
         let (arguments, _texts) = raw_arguments(&entry, arguments)?;
         let (call, raw) = (required(self.spec.table().call), self.raw);

@@ -35,7 +35,7 @@ pub fn param<T: FromValue>(instance: &Instance, param: usize) -> T {
 }
 
 pub fn set_param(instance: &mut Instance, param: usize, value: impl Into<f64>) {
-    instance.set_param(param, value).expect(MATCHES);
+    instance.set_param_or_fail_later(param, value.into());
 }
 
 pub fn call<T: FromValue>(instance: &mut Instance, entry: usize, arguments: &[Value<'_>]) -> Result<T> {

@@ -190,9 +190,11 @@ pub(super) fn param(index: usize, param: &HostParam, stem: &Stem) -> String {
 "
     );
     if !param.fixed {
+        let is_float = matches!(param.ty, Type::F32 | Type::F64);
+        let caution = if is_float { " A value that is not finite fails every call until it is replaced." } else { "" };
         text += &format!(
             "
-    /// Sets the Param {name}.
+    /// Sets the Param {name}.{caution}
     pub fn {setter}(&mut self, value: {ty}) {{
         rt::typed::set_param(&mut self.instance, {index}, value);
     }}

@@ -87,6 +87,15 @@ fn wrong_types_and_indices_are_errors() {
 }
 
 #[test]
+fn a_value_that_a_generated_setter_cannot_set_fails_calls_until_it_is_replaced() {
+    let mut solver = instance();
+    exa_rt::typed::set_param(&mut solver, POWER, f64::NAN);
+    assert_eq!([message(solver.solve()), message(solver.solve())], ["not finite"; 2]);
+    exa_rt::typed::set_param(&mut solver, POWER, 1.0);
+    assert_eq!(solver.solve().unwrap().iterations, 5);
+}
+
+#[test]
 fn a_lent_field_that_is_only_read_does_not_count_as_changed() {
     let mut solver = instance();
     solver.view_mut::<f32, Ix2>(K).unwrap().fill(3.0);

@@ -164,6 +164,9 @@ unsafe extern "C" fn set_param(instance: *mut ExaInstance, param: u32, value: f6
     if param as usize == WIDTH {
         return fail(error, EXA_INVALID_ARGUMENT, c"`width` is fixed");
     }
+    if !value.is_finite() {
+        return fail(error, EXA_INVALID_ARGUMENT, c"not finite");
+    }
     (*instance.cast::<State>()).params[param as usize] = value;
     EXA_OK
 }

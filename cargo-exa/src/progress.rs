@@ -8,7 +8,7 @@ use std::time::Duration;
 const TICK: Duration = Duration::from_millis(100);
 /// Work that ends sooner shows nothing.
 const DELAY: Duration = Duration::from_millis(300);
-const BAR_WIDTH: usize = 24;
+const BAR_WIDTH: usize = 14;
 const STEPS: u64 = 1000;
 
 /// Clears its line when the last clone is dropped.

@@ -64,6 +64,7 @@ impl<'a> Job<'a> {
         let default_cells: Vec<_> = program.interface().default_cells.iter().map(|&cells| cells as usize).collect();
         let axes = default_cells.len();
         let cells = arguments.cells.as_ref().map_or(default_cells, |cells| cells.0.clone());
+        ensure!(axes > 0 || cells.is_empty(), "`--cells` has no meaning for a spec without a domain");
         ensure!(cells.len() == axes, "`--cells {}` is {}D, but the spec is {axes}D", by(&cells), cells.len());
 
         let settings = arguments.source.settings.iter().filter(|(name, _)| inspect::is_run_time(program, name));

@@ -69,6 +69,7 @@ fn the_plain_variant_gives_the_answer_too() {
 fn standard_output_is_what_the_spec_prints() {
     let folder = Folder::new();
     assert_eq!(folder.succeeds("run greeting.exa4 --repeat 2").stdout, "dimensions 2 \n");
+    folder.fails(folder.command("run greeting.exa4 --cells 4x4"), "without a domain");
     let printed = folder.fails(folder.command("run greeting.exa4 --set dimensionality=1 --report report.json"), "3");
     assert_eq!(printed.stdout, "dimensions 1 \n");
 }

@@ -84,16 +84,22 @@ fn smaller_grid(default_cells: &[i64]) -> Vec<String> {
     if cells == default_cells { Vec::new() } else { vec!["--cells".to_owned(), text] }
 }
 
-/// Whether two outputs have the same words, and numbers that differ only as rounding explains. Variants differ in
-/// fused multiply-adds and in the order of sums.
+/// Whether two outputs match, apart from rounding and from lines that hold `time` or `_ms`, which specs use for timers.
 fn agree(expected: &str, found: &str) -> bool {
-    let words = |text: &str| text.split([' ', '\n', '\t', ',']).map(str::to_owned).collect::<Vec<_>>();
-    let (expected, found) = (words(expected), words(found));
-    let is_close = |(a, b): (&String, &String)| match (a.parse::<f64>(), b.parse::<f64>()) {
-        (Ok(a), Ok(b)) => (a - b).abs() <= 1e-5 * a.abs() + 1e-10,
-        _ => false,
-    };
-    expected.len() == found.len() && expected.iter().zip(&found).all(|pair| pair.0 == pair.1 || is_close(pair))
+    let is_timer = |line: &str| line.contains("_ms") || line.to_lowercase().contains("time");
+    let is_result = |(a, b): &(&str, &str)| !(is_timer(a) && is_timer(b));
+    expected.lines().count() == found.lines().count()
+        && expected.lines().zip(found.lines()).filter(is_result).all(|(a, b)| lines_agree(a, b))
+}
+
+/// Variants differ in fused multiply-adds and in the order of sums. The line's largest number sets the scale, because
+/// a mean can cancel to nearly nothing.
+fn lines_agree(expected: &str, found: &str) -> bool {
+    let [expected, found] = [expected, found].map(|line| line.split([' ', '\t', ',']).collect::<Vec<_>>());
+    let number = |word: &str| word.parse::<f64>().ok().filter(|number| number.is_finite());
+    let scale = expected.iter().filter_map(|word| number(word)).map(f64::abs).fold(0.0, f64::max);
+    let is_close = |a, b| number(a).zip(number(b)).is_some_and(|(a, b)| (a - b).abs() <= 1e-5 * scale + 1e-10);
+    expected.len() == found.len() && expected.iter().zip(&found).all(|(a, b)| a == b || is_close(a, b))
 }
 
 fn run_in(folder: &Path, command: &mut Command) -> Result<Output> {
@@ -114,8 +120,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_rounding_is_forgiven() {
+    fn only_rounding_and_times_are_forgiven() {
         assert!(agree("u: max 0.78241720000001, 7 steps", "u: max 0.7824172, 7 steps"));
+        assert!(agree("u: max 1 mean 1e-9\nsolve_ms 2", "u: max 1 mean -1e-9\nsolve_ms 457"));
         assert!(!agree("u: max 0.7824", "u: max 0.7826"));
         assert!(!agree("u: max 0.7824", "u: max nan"));
         assert!(!agree("7 iterations", "8 iterations"));

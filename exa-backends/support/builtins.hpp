@@ -47,7 +47,8 @@ class Builtins {
     write_file(join({*pieces.begin()}), text + "\n}\n");
   }
 
-  void progress(const char* function, Int iteration, double residual, double target) const {
+  void progress(const char* function, Int iteration, double residual, double target) {
+    report.residual = residual;
     const ExaProgress progress = {function, iteration, residual, target};
     if (host.progress && host.progress(host.context, &progress)) fail(EXA_CANCELLED, {"`", function, "` was cancelled"});
   }

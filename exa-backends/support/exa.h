@@ -148,7 +148,7 @@ typedef struct ExaSpec {
   /* EXA_READ changes nothing in the instance, so it may run beside other reads. Fields never overlap. */
   ExaStatus (*acquire)(ExaInstance* instance, uint32_t field, ExaAccess access, ExaView* view, ExaError* error);
   double (*get_param)(const ExaInstance* instance, uint32_t param);
-  /* Refuses a fixed Param, and a value that the Param's type cannot hold. */
+  /* Refuses a fixed Param, and a value that is not finite or that the Param's type cannot hold. */
   ExaStatus (*set_param)(ExaInstance* instance, uint32_t param, double value, ExaError* error);
   /* `host`, `result` and `report` may be null. The instance stays usable after a failure. */
   ExaStatus (*call)(ExaInstance* instance, uint32_t entry, const ExaValue* arguments, const ExaHost* host,

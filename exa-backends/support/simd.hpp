@@ -123,22 +123,22 @@ EXA_INLINE V fma(V a, V b, V c) {
 }
 
 // Where an instruction exists, as for sqrt, fabs and floor, the compiler joins the lanes again.
-#define EXA_LANES_OF_ONE(name)                                         \
-  template <class V, class = Element<V>>                               \
-  EXA_INLINE V name(V a) {                                             \
-    return make_vector<V>([a](int lane) { return name(a[lane]); });    \
-  }
-#define EXA_LANES_OF_TWO(name)                                                   \
+#define EXA_LANES_OF_ONE(name)                                                   \
   template <class V, class = Element<V>>                                         \
-  EXA_INLINE V name(V a, V b) {                                                  \
-    return make_vector<V>([a, b](int lane) { return name(a[lane], b[lane]); });  \
+  EXA_INLINE V name(V a) {                                                       \
+    return make_vector<V>([a](int lane) EXA_IN_PLACE { return name(a[lane]); }); \
+  }
+#define EXA_LANES_OF_TWO(name)                                                               \
+  template <class V, class = Element<V>>                                                     \
+  EXA_INLINE V name(V a, V b) {                                                              \
+    return make_vector<V>([a, b](int lane) EXA_IN_PLACE { return name(a[lane], b[lane]); }); \
   }
 EXA_FUNCTIONS_OF_ONE(EXA_LANES_OF_ONE)
 EXA_FUNCTIONS_OF_TWO(EXA_LANES_OF_TWO)
 
 template <class V, class = Element<V>>
 EXA_INLINE auto to_int(V value) {
-  return make_vector<Vector<Int, kLanesOf<V>>>([value](int lane) { return to_int(double(value[lane])); });
+  return make_vector<Vector<Int, kLanesOf<V>>>([value](int lane) EXA_IN_PLACE { return to_int(double(value[lane])); });
 }
 
 template <class Way, class V, class Mask>
@@ -162,7 +162,7 @@ struct Lanes {
 
   template <class T>
   static EXA_INLINE Of<T> splat(T value) {
-    return make_vector<Of<T>>([value](int) { return value; });
+    return value - Of<T>{};
   }
   static EXA_INLINE Mask splat(bool value) { return Mask{} - Element<Mask>(value); }
 
@@ -173,7 +173,7 @@ struct Lanes {
 
   template <class T = Int>
   static EXA_INLINE Of<T> index(Index i0) {
-    return make_vector<Of<T>>([](int lane) { return lane; }) + T(i0);
+    return make_vector<Of<T>>([](int lane) EXA_IN_PLACE { return lane; }) + T(i0);
   }
 
   template <class T>
@@ -210,7 +210,7 @@ struct Lanes {
   template <int kModulus, class Body>
   static EXA_INLINE void for_each_vector(Index begin, Index end, Stripe<kModulus> stripe, Body body) {
     const auto on_stripe = [stripe](Index i0) {
-      return make_vector<Of<Widest>>([](int lane) { return lane % kModulus; }) == Widest(stripe.first_from(i0) - i0);
+      return make_vector<Of<Widest>>([](int lane) EXA_IN_PLACE { return lane % kModulus; }) == Widest(stripe.first_from(i0) - i0);
     };
     const Mask always = on_stripe(0);
     for_each_vector(begin, end, [&](Index i0, auto lanes) EXA_IN_PLACE {

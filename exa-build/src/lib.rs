@@ -37,6 +37,7 @@ use std::path::Path;
 pub use build::Build;
 pub use cache::{Cache, Library};
 pub use error::Error;
+pub use exa_backends::Simd;
 pub use exa_backends::platform::Platform;
 pub use exa_ir::{Dump, Interface, Message, Options};
 pub use jobs::Progress;

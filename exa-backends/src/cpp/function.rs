@@ -7,7 +7,7 @@ use exa_ir::text::{Text, join};
 use super::expr::{Writer, comment, string_literal, type_name};
 use super::kernel;
 use super::levels::number;
-use super::operands::{Operand, Operands, pointer_value};
+use super::operands::{Operands, pointer_value};
 use super::stmt::way;
 
 impl Writer<'_> {
@@ -86,8 +86,7 @@ impl Writer<'_> {
 
     fn plain_loop(&mut self, sweep: &Sweep, usage: &Usage) {
         self.operands = Operands::new(sweep, usage, self.program, self.names, &mut self.scope);
-        let declarations =
-            self.operands.list.iter().map(|Operand { ty, name, value }| format!("{ty} const {name} = {value};"));
+        let declarations = self.operands.list.iter().map(|operand| operand.declared_as(&operand.value));
         let mut declarations: Vec<_> = declarations.collect();
         // A call in the body may advance a field, and then the pointers hold only for one point.
         if !usage.has_effect {

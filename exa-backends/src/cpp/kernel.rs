@@ -97,8 +97,8 @@ impl KernelWriter<'_> {
     fn rows(&mut self, residues: &[String], partials: &[String], in_vectors: bool) {
         let (space, reductions) = (&self.sweep.space, &self.usage.reductions);
         // Copies, which no store to a field can alias.
-        for Operand { ty, name, .. } in &self.writer.operands.list {
-            self.writer.out.line(format!("{ty} const {name} = argument.{name};"));
+        for operand in &self.writer.operands.list {
+            self.writer.out.line(operand.declared_as(&format!("argument.{}", operand.name)));
         }
         let scratch = in_vectors.then(|| self.start_vectors()).unwrap_or_default();
         let writer = &mut self.writer;

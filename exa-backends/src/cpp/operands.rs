@@ -18,6 +18,17 @@ pub struct Operand {
     pub value: String,
 }
 
+impl Operand {
+    pub fn declared_as(&self, value: &str) -> String {
+        let Operand { ty, name, .. } = self;
+        if ty.ends_with('*') {
+            format!("{ty} const {name} = {value};")
+        } else {
+            format!("const {ty} {name} = {value};")
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Operands {
     pub list: Vec<Operand>,

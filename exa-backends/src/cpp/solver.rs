@@ -38,7 +38,7 @@ pub fn write(validated: &Validated, target: &Target, names: &Names, kernels: &mu
 fn uses_native_text(program: &Program) -> bool {
     let mut found = false;
     for function in program.functions() {
-        for_each_node(&function.body, |node| found |= matches!(node.kind(), ExprKind::Builtin(Builtin::Native(_))));
+        for_each_node(&function.body, |node| found |= node.is_native());
     }
     found
 }

@@ -18,12 +18,15 @@ pub fn way(op: Op) -> &'static str {
 
 impl Writer<'_> {
     pub fn body(&mut self, body: &[Stmt]) {
-        let mut changed = BTreeSet::new();
+        let (mut changed, mut has_native_text) = (BTreeSet::new(), false);
         for_each_stmt(body, &mut |stmt| {
             if let Stmt::Assign(id, _) | Stmt::Reduce(id, ..) = stmt {
                 changed.insert(*id);
             }
+            has_native_text |= stmt.expr().is_some_and(|expr| expr.has_effect() && expr.any(&Expr::is_native));
         });
+        // Native text may assign any variable.
+        changed.extend(self.program.variables.ids().take_while(|_| has_native_text));
         self.block(body, &changed);
     }
 
@@ -120,7 +123,21 @@ impl Writer<'_> {
             }
             _ => return false,
         };
-        self.out.line(line);
+        self.out.line(wrapped(&line));
         true
     }
+}
+
+/// Breaks a long statement before operators and after commas. It holds no string.
+fn wrapped(line: &str) -> String {
+    const WIDTH: usize = 110;
+    let (mut text, mut rest) = (String::new(), line);
+    while let Some(at) = rest
+        .get(..WIDTH)
+        .and_then(|start| start.rfind("), ").map(|at| at + 2).max(start.rfind(") + ").map(|at| at + 1)))
+    {
+        text += &format!("{}\n      ", &rest[..at]);
+        rest = &rest[at + 1..];
+    }
+    text + rest
 }

@@ -46,7 +46,8 @@ const UNSUPPORTED: [(&str, &str); 6] = [
     ("printField writeField readField printVtk", "field files"),
     ("Re Im real imag conj arg polar equal notEqual", "complex values"),
     (
-        "dot cross det trace norm inverse getElement setElement getSlice setSlice compare classifyMatShape toMatrix",
+        "dot dotProduct cross crossProduct det deter determinant trace norm inverse getElement setElement \
+         getSlice setSlice compare classifyMatShape toMatrix",
         "vector and matrix values",
     ),
     ("getSetting getPlatform", "settings and platform parameters in a program"),

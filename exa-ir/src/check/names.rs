@@ -16,9 +16,14 @@ pub struct Local<'a> {
 
 #[derive(Clone)]
 pub enum Meaning<'a> {
-    Variable { id: VariableId, is_constant: bool },
+    Variable {
+        id: VariableId,
+        is_constant: bool,
+    },
     Constant(Expr),
     Macro(&'a ast::Expr),
+    /// Its declaration has this error, which each use repeats instead of causing another.
+    Faulty(Diagnostic),
 }
 
 impl<'a> Checker<'a> {
@@ -109,6 +114,7 @@ impl<'a> Checker<'a> {
         let operand = if let Some(at) = local {
             match self.frame.locals[at].meaning.clone() {
                 Meaning::Variable { id, is_constant } => self.stored(id, is_constant, *span),
+                Meaning::Faulty(error) => return Err(error),
                 Meaning::Constant(value) => Operand::Value(value.at(*span)),
                 Meaning::Macro(text) => self.expand(name, text, *span, Scope { visible: at, ..scope })?,
             }
@@ -194,7 +200,10 @@ impl<'a> Checker<'a> {
                         Some(self.constant_int(index, 0..=last, Scope { visible: self.here().visible, ..scope })?
                             as usize)
                     }
-                    _ => return not_a("a vector with one index").map_err(|error: Diagnostic| error.help(OFFSET_HELP)),
+                    _ if place.field.components.len() > 1 => {
+                        return Err(Diagnostic::unsupported("vector and matrix values", *span));
+                    }
+                    _ => return not_a("a vector").map_err(|error: Diagnostic| error.help(OFFSET_HELP)),
                 };
                 Ok(Operand::Field(place))
             }

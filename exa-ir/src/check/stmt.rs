@@ -139,12 +139,13 @@ impl<'a> Checker<'a> {
         }
         let value = self.initial_value(name, binding, self.here());
         let is_constant = binding.kind != BindingKind::Var;
-        let meaning = match &value {
-            Ok(value) if is_constant && matches!(value.kind(), ExprKind::Constant(_)) => {
+        let meaning = match (&value, self.binding_type(name, binding)) {
+            (_, Err(error)) => Meaning::Faulty(error),
+            (Ok(value), _) if is_constant && matches!(value.kind(), ExprKind::Constant(_)) => {
                 Meaning::Constant(value.clone())
             }
-            _ => {
-                let id = self.variable(name, self.binding_type(name, binding).unwrap_or(self.real), false);
+            (_, Ok(ty)) => {
+                let id = self.variable(name, ty, false);
                 out.extend(value.clone().map(|value| Stmt::Declare(id, value)));
                 Meaning::Variable { id, is_constant }
             }

@@ -279,6 +279,10 @@ impl Expr {
         self.node.has_effect
     }
 
+    pub fn is_native(&self) -> bool {
+        matches!(self.kind(), ExprKind::Builtin(Builtin::Native(_)))
+    }
+
     pub fn as_op(&self) -> Option<(Op, &[Expr])> {
         if let ExprKind::Op(op) = self.kind() { Some((*op, self.operands())) } else { None }
     }

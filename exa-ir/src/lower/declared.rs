@@ -26,6 +26,7 @@ impl<'a> Declared<'a> {
                 Function(function) => drop(declared.functions.insert(&decl.name.text, function)),
                 Param { .. }
                 | Global(_)
+                | FieldCopy(_)
                 | Let(_)
                 | Stencil(_)
                 | Field { .. }

@@ -24,7 +24,8 @@ pub fn lower(decls: Vec<Decl>, context: &mut Context) -> Vec<Decl> {
         match &mut decl.kind {
             DeclKind::GridField { .. } => fields.declare(&decl, reach, &mut lowered),
             DeclKind::OnBoundary(_) | DeclKind::OverrideCondition(_) => {
-                let has_field = matches!(declared.value(&name.text), Some(DeclKind::GridField { .. }));
+                let has_field =
+                    matches!(declared.value(&name.text), Some(DeclKind::GridField { .. } | DeclKind::FieldCopy(_)));
                 context.diagnostics.extend((!has_field).then(|| declared.no_field(name)));
             }
             DeclKind::FieldCopy(_) => context.diagnostics.push(Diagnostic::unsupported("copies of fields", span)),

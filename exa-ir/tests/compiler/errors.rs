@@ -1,0 +1,62 @@
+//! Each spec in `errors/` gives the diagnostics in the `.stderr` file beside it.
+
+use std::path::Path;
+
+use exa_ir::Options;
+use expect_test::{expect, expect_file};
+
+use crate::{compile, compile_files, messages};
+
+#[test]
+fn diagnostics_say_where_why_and_what_to_do() {
+    let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/errors")).unwrap();
+    for path in folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().unwrap() != "stderr") {
+        let (name, text) = (path.file_name().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
+        let compilation = compile(name, &text, &Options::default());
+        assert_eq!(compilation.program.is_some(), name.starts_with("warn"), "{name}");
+        expect_file![path.with_extension("stderr")].assert_eq(&messages(&compilation));
+    }
+}
+
+fn titles(compilation: &exa_ir::Compilation) -> String {
+    messages(compilation)
+        .lines()
+        .filter(|line| line.contains("error: ") || line.contains("help: "))
+        .map(|line| format!("{}\n", line.trim()))
+        .collect()
+}
+
+#[test]
+fn imports_that_are_missing_or_circular() {
+    let files: [(&str, &[u8]); 2] =
+        [("a.exa", b"import '_b.exa'\nimport 'gone.exa'"), ("_b.exa", b"import './sub/../a.exa'")];
+    expect![[r#"
+        error: cannot read `gone.exa`: entity not found
+        error: `./sub/../a.exa` imports itself
+    "#]].assert_eq(&titles(&compile_files(&files, &Options::default())));
+}
+
+#[test]
+fn options_that_name_nothing() {
+    let spec = "Domain d< [0] to [1] >  Param power = 1  Field u on Node";
+    let with = |change: fn(&mut Options)| {
+        let mut options = Options::default();
+        change(&mut options);
+        titles(&compile("a.exa", spec, &options))
+    };
+    let all = [
+        with(|options| options.settings = vec![("powr".into(), "2".into()), ("power".into(), "2".into())]),
+        with(|options| options.settings = vec![("maxLevel".into(), "many".into())]),
+        with(|options| options.settings = vec![("discr_type".into(), "a\" } Param b = 1 //".into())]),
+        with(|options| options.exports = vec!["power".into()]),
+        with(|options| options.disabled_passes = vec!["remove_unused".into()]).lines().take(1).collect(),
+    ];
+    expect![[r#"
+        error: cannot set `powr`: it is no Param, option or knowledge entry
+        = help: did you mean `power`?
+        = help: the spec has power
+        error: `maxLevel` takes a whole number
+        error: the value of `discr_type` cannot hold a quote or a line end
+        error: `power` is not a field
+        error: there is no optional pass `remove_unused`"#]].assert_eq(&all.concat());
+}

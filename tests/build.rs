@@ -1,0 +1,3 @@
+fn main() {
+    exa_build::compile("specs");
+}

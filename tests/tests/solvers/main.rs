@@ -1,0 +1,7 @@
+//! Compiled specs against known answers, and against themselves without optimisation.
+
+mod api;
+mod language;
+mod random_programs;
+mod random_sweeps;
+mod solve;

@@ -63,7 +63,11 @@ impl<'a> Job<'a> {
     fn new(arguments: &'a Run, program: &Program) -> Result<Self> {
         let default_cells: Vec<_> = program.interface().default_cells.iter().map(|&cells| cells as usize).collect();
         let axes = default_cells.len();
-        let cells = arguments.cells.as_ref().map_or(default_cells, |cells| cells.0.clone());
+        let cells = match arguments.cells.as_ref().map(|cells| cells.0.as_slice()) {
+            None => default_cells,
+            Some(&[each]) => vec![each; axes.max(1)],
+            Some(cells) => cells.to_vec(),
+        };
         ensure!(axes > 0 || cells.is_empty(), "`--cells` has no meaning for a spec without a domain");
         ensure!(cells.len() == axes, "`--cells {}` is {}D, but the spec is {axes}D", by(&cells), cells.len());
 

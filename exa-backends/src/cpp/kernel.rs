@@ -100,7 +100,7 @@ impl KernelWriter<'_> {
         for operand in &self.writer.operands.list {
             self.writer.out.line(operand.declared_as(&format!("argument.{}", operand.name)));
         }
-        let scratch = in_vectors.then(|| self.start_vectors()).unwrap_or_default();
+        let scratch = if in_vectors { self.start_vectors() } else { Vec::new() };
         let writer = &mut self.writer;
         writer.out.open(
             "for_each_row(box, [&](Index begin, Index end, [[maybe_unused]] Index i1, [[maybe_unused]] Index i2) {",

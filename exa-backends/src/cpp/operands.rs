@@ -1,7 +1,7 @@
 //! What a sweep takes from the solver: pointers to fields, their strides, and the maps between levels. A plain loop
 //! declares them as variables, and a kernel gets them as arguments; both then index fields alike.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 
 use exa_ir::analysis::Usage;
 use exa_ir::ir::*;
@@ -54,7 +54,7 @@ impl Operands {
         for touch in &usage.touches {
             let access @ Access { field, level, slot, scale, .. } = touch.access;
             let place = ["", "_finer", "_coarser"][scale as usize];
-            if !operands.pointers.contains_key(&(field, level, slot)) {
+            if let Entry::Vacant(entry) = operands.pointers.entry((field, level, slot)) {
                 let slot_name = match slot {
                     Slot::Relative(0) => String::new(),
                     Slot::Relative(1) => "_next".into(),
@@ -65,7 +65,7 @@ impl Operands {
                 let ty =
                     format!("{}{}*", if is_written { "" } else { "const " }, type_name(program.fields[field].element));
                 let name = scope.take(&format!("{}{slot_name}{place}", program.fields[field].name));
-                operands.pointers.insert((field, level, slot), name.clone());
+                entry.insert(name.clone());
                 operands.add(ty, name, pointer_value(&access, program, names));
             }
             if !operands.strides.contains_key(&level) && (operands.axes > 1 || touch.transfer.is_some()) {

@@ -178,7 +178,7 @@ impl<'a> Checker<'a> {
         let starts = |start: &str| name == start || (start.len() > 5 && name.starts_with(start));
         match UNSUPPORTED.iter().find(|group| group.0.split_whitespace().any(starts)) {
             Some((_, what)) => Diagnostic::unsupported(what, call.name.span),
-            None => self.unknown(Namespace::Function, &call.name, names().map(|name| &name[..])),
+            None => self.unknown(Namespace::Function, &call.name, names().map(|name| -> &str { name })),
         }
     }
 

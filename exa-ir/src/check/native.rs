@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
         if !self.options.allow_native {
             return Err(Diagnostic::error("this C++ text cannot be checked, so it needs your consent")
                 .at(span)
-                .help("pass `--allow-native`, or call `allow_native` in `build.rs`"));
+                .help("pass `--allow-native`, or set `Options::allow_native` in `build.rs`"));
         }
         Ok(Expr::leaf(ExprKind::Builtin(Builtin::Native(written)), ty, span))
     }

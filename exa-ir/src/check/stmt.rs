@@ -9,9 +9,9 @@ use crate::ir::*;
 use crate::limits;
 use crate::syntax::ast::{self, BinaryOp, Binding, BindingKind, Name, StmtKind};
 
-/// The conditions that `color with` and `repeat with` put on the loops directly inside them: each expression, with the
-/// value that it must have if it is not a condition itself.
-pub type Colours<'a, 'c> = &'c [(&'a ast::Expr, Option<i64>)];
+/// A condition that `color with` or `repeat with` puts on the loops directly inside it: an expression, with the value
+/// that it must have if it is not a condition itself.
+pub type Colour<'a> = (&'a ast::Expr, Option<i64>);
 
 impl<'a> Checker<'a> {
     pub(super) fn block(&mut self, block: &'a [ast::Stmt]) -> Vec<Stmt> {
@@ -26,7 +26,7 @@ impl<'a> Checker<'a> {
         out
     }
 
-    fn statements(&mut self, block: &'a [ast::Stmt], colours: Colours<'a, '_>, out: &mut Vec<Stmt>) {
+    fn statements(&mut self, block: &'a [ast::Stmt], colours: &[Colour<'a>], out: &mut Vec<Stmt>) {
         for stmt in block {
             if self.steps > limits::EXPANSION_STEPS && self.frame.diagnostics.iter().any(Diagnostic::is_error) {
                 return;
@@ -44,7 +44,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn statement(&mut self, stmt: &'a ast::Stmt, colours: Colours<'a, '_>, out: &mut Vec<Stmt>) -> Result<()> {
+    fn statement(&mut self, stmt: &'a ast::Stmt, colours: &[Colour<'a>], out: &mut Vec<Stmt>) -> Result<()> {
         let span = stmt.span;
         match &stmt.kind {
             StmtKind::Bind(_, Some(levels), _) => {
@@ -258,12 +258,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Each colour in order. With several expressions the first varies fastest.
-    fn colours(
-        &mut self,
-        modular: bool,
-        written: &'a [ast::Expr],
-        span: Span,
-    ) -> Result<Vec<Vec<(&'a ast::Expr, Option<i64>)>>> {
+    fn colours(&mut self, modular: bool, written: &'a [ast::Expr], span: Span) -> Result<Vec<Vec<Colour<'a>>>> {
         if !modular {
             return Ok(written.iter().map(|condition| vec![(condition, None)]).collect());
         }

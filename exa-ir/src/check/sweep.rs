@@ -1,7 +1,7 @@
 //! `loop over` a field: its range, and its conditions, which stay plain tests in the body until a pass reads them.
 
 use super::fields::FieldInfo;
-use super::stmt::Colours;
+use super::stmt::Colour;
 use super::{Checker, Point};
 use crate::diagnostic::Result;
 use crate::ir::*;
@@ -52,7 +52,7 @@ impl<'a> Checker<'a> {
     pub(super) fn field_loop(
         &mut self,
         head: &'a Loop,
-        colours: Colours<'a, '_>,
+        colours: &[Colour<'a>],
         span: Span,
         out: &mut Vec<Stmt>,
     ) -> Result<()> {

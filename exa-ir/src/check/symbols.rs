@@ -236,7 +236,7 @@ impl<'a> Checker<'a> {
         match self.symbols.names(other).any(|known| known == name.text) {
             true if other == Namespace::Function => error.help(format!("to call the function, write `{name}()`")),
             true => error.help(format!("`{name}` is not a function; is a `*` missing?")),
-            false => error.suggest(&name.text, self.symbols.names(namespace).map(|name| &name[..]).chain(more)),
+            false => error.suggest(&name.text, self.symbols.names(namespace).map(|name| -> &str { name }).chain(more)),
         }
     }
 

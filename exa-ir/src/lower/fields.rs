@@ -69,7 +69,7 @@ impl<'a> Fields<'a> {
         ];
         let layout = Name::new(format!("{}_layout", decl.name), span);
         let kind = DeclKind::Layout { ty: ty.clone().unwrap_or(Type::Real), localisation: *localisation, options };
-        out.push(Decl { name: layout.clone(), levels: decl.levels.clone(), kind });
+        let layout_decl = Decl { name: layout.clone(), levels: decl.levels.clone(), kind };
         let mut add = |set, condition: &Condition| {
             let kind = DeclKind::Field {
                 domain: domain.clone(),
@@ -79,16 +79,19 @@ impl<'a> Fields<'a> {
             };
             out.push(Decl { name: decl.name.clone(), levels: Some(Levels { set, span }), kind });
         };
-        let mut left = set_of(decl);
+        let (mut left, mut last) = (set_of(decl), &Condition::None);
         for (source, condition) in conditions {
             let covered = set_of(source);
             if covered == LevelSet::All || covered == set_of(decl) {
-                return add(left, condition);
+                last = condition;
+                break;
             }
             add(without(left.clone(), without(LevelSet::All, covered.clone())), condition);
             left = without(left, covered);
         }
-        add(left, &Condition::None);
+        add(left, last);
+        // After the field, so that a second declaration is reported under the user's name.
+        out.push(layout_decl);
     }
 
     /// Layer-3 functions: one for each field with an initial value, which walks down the levels, and `InitFields`.

@@ -33,7 +33,8 @@ fn imports_that_are_missing_or_circular() {
     expect![[r#"
         error: cannot read `gone.exa`: entity not found
         error: `./sub/../a.exa` imports itself
-    "#]].assert_eq(&titles(&compile_files(&files, &Options::default())));
+    "#]]
+    .assert_eq(&titles(&compile_files(&files, &Options::default())));
 }
 
 #[test]
@@ -58,5 +59,6 @@ fn options_that_name_nothing() {
         error: `maxLevel` takes a whole number
         error: the value of `discr_type` cannot hold a quote or a line end
         error: `power` is not a field
-        error: there is no optional pass `remove_unused`"#]].assert_eq(&all.concat());
+        error: there is no optional pass `remove_unused`"#]]
+    .assert_eq(&all.concat());
 }

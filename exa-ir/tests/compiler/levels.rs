@@ -59,7 +59,8 @@ fn variants_follow_meaning_and_not_levels() {
             u = 1.0
           }
         }
-    "#]].assert_eq(&dump("a.exa4", CYCLE, "check"));
+    "#]]
+    .assert_eq(&dump("a.exa4", CYCLE, "check"));
 }
 
 #[test]

@@ -35,27 +35,38 @@ fn check(pass: &str, body: &str, expected: Expect) {
 
 #[test]
 fn a_function_without_effects_is_inlined() {
-    check("inline_calls", "loop over u { u = Ramp(Ramp(v)) + Noisy(v) + Ramp(Noisy(1)) }", expect![[r#"
+    check(
+        "inline_calls",
+        "loop over u { u = Ramp(Ramp(v)) + Noisy(v) + Ramp(Noisy(1)) }",
+        expect![[r#"
         sweep [1..n, 1..n] {
           u = select(select(v < 0.0, 0.0, 2.0 * v) < 0.0, 0.0, 2.0 * select(v < 0.0, 0.0, 2.0 * v)) + Noisy(v) + Ramp(Noisy(1.0))
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn identities_fold_but_a_product_with_zero_stays() {
-    check("fold_constants", "loop over u { u = 1.0 * v + -1.0 * u - 0.0 + (2 + 3) * (v / 1) + 0 * v }", expect![[r#"
+    check(
+        "fold_constants",
+        "loop over u { u = 1.0 * v + -1.0 * u - 0.0 + (2 + 3) * (v / 1) + 0 * v }",
+        expect![[r#"
         sweep [1..n, 1..n] {
           u = v - u + 5.0 * v + 0.0 * v
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn colours_strides_and_lower_bounds_move_into_the_space() {
     let body = "color with { (i0 + i1) % 2, loop over u where i0 > 2 && v > 0 { u = 1 } }  loop over u stepping [1, 3] { u = 2 }
         loop over u starting [-2, 0] where i0 % 2 == 1 { u = 3 }";
-    check("narrow_spaces", body, expect![[r#"
+    check(
+        "narrow_spaces",
+        body,
+        expect![[r#"
         sweep [3..n, 1..n] where (i0 + i1) % 2 == 0 {
           if 0.0 < v {
             u = 1.0
@@ -74,14 +85,18 @@ fn colours_strides_and_lower_bounds_move_into_the_space() {
             u = 3.0
           }
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn only_a_variable_that_is_just_accumulated_is_a_reduction() {
     let body = "Var a : Real  Var b : Real  Var c : Real  Var e : Float
         loop over u with reduction (+ : b) { a = a - u + v  b += u  v = b  c = max(u, c)  e += u }";
-    check("find_reductions", body, expect![[r#"
+    check(
+        "find_reductions",
+        body,
+        expect![[r#"
         Var a = 0.0
         Var b = 0.0
         Var c = 0.0
@@ -93,33 +108,45 @@ fn only_a_variable_that_is_just_accumulated_is_a_reduction() {
           reduce c by Max: u
           reduce e by Add: Float(u)
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn equal_weights_multiply_once_and_differences_stay() {
     let body = "loop over u { u = w * v@west - 2 * v + v@east * w - 2 * v@north + (v@south - v) / w + u / v }";
-    check("gather_weights", body, expect![[r#"
+    check(
+        "gather_weights",
+        body,
+        expect![[r#"
         sweep [1..n, 1..n] {
           u = w * (v[-1, 0] + v[1, 0]) - 2.0 * (v + v[0, 1]) + 1.0 / w * (v[0, -1] - v) + u / v
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn products_with_fields_are_fused_and_coordinates_are_not() {
-    check("fuse_multiply_add", "loop over u { u = v - w * u + (x * y + 1)  v = u * v - v * u }", expect![[r#"
+    check(
+        "fuse_multiply_add",
+        "loop over u { u = v - w * u + (x * y + 1)  v = u * v - v * u }",
+        expect![[r#"
         sweep [1..n, 1..n] {
           u = fma(-w, u, v) + (Double(i0) * h0 * (Double(i1) * h1) + 1.0)
           v = u * v - v * u
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn invariants_leave_the_sweep() {
     let body = "loop over u { Var t : Real = v  u = sqrt(w) * t * t + sqrt(w) + v / vf_gridWidth_x ** 2 }";
-    check("hoist_invariants", body, expect![[r#"
+    check(
+        "hoist_invariants",
+        body,
+        expect![[r#"
         {
           Var c1 = sqrt(w)
           Var hx = h0
@@ -129,17 +156,22 @@ fn invariants_leave_the_sweep() {
             u = c1 * t * t + c1 + v / c2
           }
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_repeated_part_is_computed_once() {
-    check("share_subexpressions", "loop over u { u = (v - u) ** 3 + sin(v - u) }", expect![[r#"
+    check(
+        "share_subexpressions",
+        "loop over u { u = (v - u) ** 3 + sin(v - u) }",
+        expect![[r#"
         sweep [1..n, 1..n] {
           Var t = v - u
           u = t * t * t + sin(t)
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -191,5 +223,6 @@ fn dependences_decide_on_threads_and_vectors() {
         // not vectorised: it says `novect`
           u = 1.0
           u = Noisy(v)
-    "#]].assert_eq(&verdicts.collect::<String>());
+    "#]]
+    .assert_eq(&verdicts.collect::<String>());
 }

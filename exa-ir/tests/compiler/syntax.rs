@@ -40,7 +40,8 @@ fn layers_1_and_2_need_no_keywords() {
         }
 
         Equation e { A * u == 0 }
-    "#]].assert_eq(&(dump("a.exa1", first, "parse") + &dump("a.exa2", second, "parse")));
+    "#]]
+    .assert_eq(&(dump("a.exa1", first, "parse") + &dump("a.exa2", second, "parse")));
 }
 
 #[test]
@@ -80,7 +81,8 @@ fn an_equation_passes_through_each_layer() {
 
         Export f
         Export u
-    "#]].assert_eq(&dump("a.exa", text, "layer2"));
+    "#]]
+    .assert_eq(&dump("a.exa", text, "layer2"));
     let [third, fourth] = ["layer3", "layer4"].map(|layer| dump("a.exa", text, layer));
     assert!(
         !third.contains("\nSolve")

@@ -2,6 +2,7 @@
 
 mod api;
 mod language;
+mod machine_code;
 mod random_programs;
 mod random_sweeps;
 mod solve;

@@ -257,9 +257,8 @@ impl Parser<'_> {
     }
 
     fn subscript(&mut self) -> Result<Subscript> {
-        let mut bound =
-            |parser: &mut Self| (!parser.is(":") && !parser.is("]")).then(|| parser.arithmetic()).transpose();
-        match (bound(self)?, self.optional(":", &mut bound)?) {
+        let bound = |parser: &mut Self| (!parser.is(":") && !parser.is("]")).then(|| parser.arithmetic()).transpose();
+        match (bound(self)?, self.optional(":", bound)?) {
             (first, Some(end)) => Ok(Subscript::Slice(first, end)),
             (Some(index), None) => Ok(Subscript::At(index)),
             (None, None) => Err(self.expected("an index")),

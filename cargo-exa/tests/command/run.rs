@@ -105,7 +105,7 @@ fn mistakes_are_found_before_the_compiler_is_needed() {
     for (options, message) in [
         ("", "no-such-compiler"),
         ("--cells 16x0", "`0` is not a count of cells"),
-        ("--cells 16", "`--cells 16` is 1D, but the spec is 2D"),
+        ("--cells 4x4x4", "`--cells 4x4x4` is 3D, but the spec is 2D"),
         ("--threads 0", "--threads"),
         ("--set power", "expected a name, `=` and a value"),
         ("--set power=lots", "`--set power=lots` needs a finite number"),

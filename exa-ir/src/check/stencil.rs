@@ -147,7 +147,12 @@ impl<'a> Checker<'a> {
         let span = by.span;
         let factor = match stencil.factor {
             None if op == Op::Mul => self.unify(vec![by], Type::Int)?.remove(0),
-            old => self.arithmetic(op, vec![old.unwrap_or(Expr::number(1.0, self.real, span)), by], span)?,
+            old => {
+                let old = old.unwrap_or(Expr::int(1, span));
+                // Weights are Reals, so `-A / 2` keeps its remainder.
+                let old = if op == Op::Div && !old.ty().is_real() { self.convert(old, self.real)? } else { old };
+                self.arithmetic(op, vec![old, by], span)?
+            }
         };
         Ok(Stencil { factor: Some(factor), ..stencil })
     }

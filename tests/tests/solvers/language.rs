@@ -212,3 +212,10 @@ fn solves_agree_without_optimisation_and_without_each_pass() {
         assert!(count == iterations && relative_error(found, expected.clone()) < 1e-12, "without {pass}");
     }
 }
+
+#[test]
+fn a_stencil_is_divided_as_reals_are() {
+    let text = "Domain d< [0] to [1] >  Field u on Cell = 1  Stencil A { [0] => 1 }
+        Function Application { Var k : Int = 2  loop over u where i0 == 0 { print(-A / k * u, 3 * A / 2 * u) } }";
+    assert_prints("a.exa", text, &["-0.5 1.5"]);
+}

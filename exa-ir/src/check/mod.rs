@@ -28,6 +28,7 @@ use crate::options::Options;
 use crate::syntax::ast::{self, Decl};
 use functions::{Instances, RoutineKey};
 use names::Local;
+pub use stencil::index_map;
 use symbols::Symbols;
 
 /// The function that runs at construction, if the spec has one of this name.

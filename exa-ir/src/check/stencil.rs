@@ -335,7 +335,7 @@ fn merged(taps: impl Iterator<Item = Tap>) -> Vec<Tap> {
 }
 
 /// The scale and offset of `[i] from [m(i)]` along one axis. `m` is evaluated in real arithmetic.
-fn index_map(axis: usize, to: &ast::Expr, from: &ast::Expr) -> Option<(Scale, i64)> {
+pub fn index_map(axis: usize, to: &ast::Expr, from: &ast::Expr) -> Option<(Scale, i64)> {
     let index = format!("i{axis}");
     let (slope, intercept) = affine(from, &index).filter(|_| affine(to, &index) == Some((1.0, 0.0)))?;
     let (scale, offset) = match slope {

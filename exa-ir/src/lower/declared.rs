@@ -138,8 +138,8 @@ impl<'a> Declared<'a> {
                     }
                     (level, outer) => level.or(outer),
                 };
-                if !seen.contains(&(name.text.clone(), level)) {
-                    seen.push((name.text.clone(), level));
+                if !seen.contains(&(name.text.clone(), level, *slot)) {
+                    seen.push((name.text.clone(), level, *slot));
                     found.extend(self.is_field(&name.text).then(|| Access {
                         level,
                         slot: *slot,

@@ -35,25 +35,6 @@ impl<'a> Fields<'a> {
         found
     }
 
-    /// The farthest that any stencil or offset in the spec reaches. A wider layer than needed changes no result.
-    pub fn reach(&self) -> i64 {
-        let farthest = |offset: &Offset| offset.iter().map(|steps| steps.abs()).max().unwrap_or(0);
-        let mut reach = 1;
-        walk_spec(self.decls, &mut |node| {
-            if let Node::Access(Access { offset: Some(offset), .. }) = node {
-                reach = reach.max(farthest(offset));
-            }
-        });
-        for decl in self.decls {
-            if let DeclKind::Stencil(Stencil::Entries(entries)) = &decl.kind {
-                let offsets =
-                    entries.iter().filter_map(|entry| if let Entry::Offset(at, _) = entry { Some(at) } else { None });
-                reach = offsets.map(farthest).fold(reach, i64::max);
-            }
-        }
-        reach.min(crate::limits::OFFSET)
-    }
-
     /// The layout, and the field once for each condition that it has on some levels.
     pub fn declare(&self, decl: &Decl, reach: i64, out: &mut Vec<Decl>) {
         let DeclKind::GridField { ty, localisation, domain: Some(domain), slots, .. } = &decl.kind else { return };

@@ -16,7 +16,7 @@ pub fn lower(decls: Vec<Decl>, context: &mut Context) -> Vec<Decl> {
     let declared = Declared::new(&decls);
     let fields = Fields { decls: &decls, declared: &declared, knowledge: context.knowledge };
     let initialisers = context.diagnostics.take(fields.initialisers()).unwrap_or_default();
-    let reach = fields.reach();
+    let reach = super::reach::farthest(&decls, &declared);
     let mut lowering = Lowering { fields: &fields, sources: context.sources, locals: Vec::new(), sums: 0 };
     let mut lowered = Vec::new();
     for mut decl in decls.iter().cloned().chain(initialisers) {

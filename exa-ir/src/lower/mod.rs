@@ -7,6 +7,7 @@ mod derivatives;
 mod equations;
 mod fields;
 mod loops;
+mod reach;
 mod solve;
 
 use crate::diagnostic::Diagnostics;

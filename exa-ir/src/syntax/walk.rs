@@ -55,9 +55,13 @@ pub fn for_each_block(stmt: &mut Stmt, mut visit: impl FnMut(&mut Vec<Stmt>)) {
 pub enum Node<'a> {
     Access(&'a Access),
     Call(&'a Call),
+    /// A whole expression, before its accesses and calls.
+    Formula(&'a Expr),
+    /// A name in a function, with its value.
+    Local(&'a Name, &'a Expr),
 }
 
-/// Visits every access and call in the declarations that layers 2 to 4 compile.
+/// Visits every formula, access and call in the declarations that layers 2 to 4 compile.
 pub fn walk_spec(decls: &[Decl], visit: &mut dyn FnMut(Node)) {
     let mut walker = Walker(visit);
     for decl in decls {
@@ -83,6 +87,7 @@ struct Walker<'a>(&'a mut dyn FnMut(Node));
 impl Walker<'_> {
     fn exprs<'a>(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) {
         for expr in exprs {
+            self.0(Node::Formula(expr));
             expr.find(&mut |node| {
                 match &*node.kind {
                     ExprKind::Access(access) => self.0(Node::Access(access)),
@@ -100,7 +105,10 @@ impl Walker<'_> {
 
     fn statement(&mut self, stmt: &Stmt) {
         match &stmt.kind {
-            StmtKind::Bind(_, _, binding) => self.exprs(&binding.value),
+            StmtKind::Bind(name, _, binding) => {
+                self.exprs(&binding.value);
+                binding.value.iter().for_each(|value| self.0(Node::Local(name, value)));
+            }
             StmtKind::Assign { target, value, condition, .. } => {
                 self.0(Node::Access(target));
                 self.exprs(condition.iter().chain([value]));

@@ -219,3 +219,27 @@ fn a_stencil_is_divided_as_reals_are() {
         Function Application { Var k : Int = 2  loop over u where i0 == 0 { print(-A / k * u, 3 * A / 2 * u) } }";
     assert_prints("a.exa", text, &["-0.5 1.5"]);
 }
+
+#[test]
+fn whole_field_statements_wrap_all_that_they_read() {
+    for (formula, expected) in [
+        ("B * u", "2"),
+        ("A * A * A * u", "3"),
+        ("A * u@[1]", "2"),
+        ("e@[1]", "2"),
+        ("M * u", "3"),
+        ("s@[1] + s<next>@[1]", "11"),
+    ] {
+        let text = format!(
+            "Knowledge {{ maxLevel = 3 }}  Domain d< [0] to [1] > periodic x
+            Field u on Cell = i0 + 1  Field v on Cell  Field s on Cell 2 times
+            Stencil A {{ [1] => 1 }}  Stencil B from A * A  Stencil M {{ [i0] from [i0 + 3] with 1 }}
+            Function Application {{
+              Expr e = u@[1]
+              s = 1  s<next> = 10  v = {formula}
+              loop over v where i0 == 7 {{ print(v) }}
+            }}"
+        );
+        assert_eq!(output_of(&check("a.exa", &text, &plain())).trim(), expected, "{formula}");
+    }
+}

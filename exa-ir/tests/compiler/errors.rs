@@ -62,3 +62,21 @@ fn options_that_name_nothing() {
         error: there is no optional pass `remove_unused`"#]]
     .assert_eq(&all.concat());
 }
+
+fn assert_says(file: &str, text: &str, expected: &str) {
+    let found = messages(&compile(file, text, &Options::default()));
+    assert!(found.contains(expected), "expected `{expected}` for `{text}` in: {found}");
+}
+
+#[test]
+fn the_old_spellings_of_the_indices_cannot_be_declared() {
+    for text in [
+        "Function F { Var x : Real }",
+        "Function F (x : Real) { }",
+        "Function F { repeat 2 times count x { } }",
+        "Globals { Val x : Real = 1.0 }",
+        "Field x< global, L, None >",
+    ] {
+        assert_says("a.exa4", text, "error: `x` means the index `i0`");
+    }
+}

@@ -111,7 +111,7 @@ impl Parser<'_> {
     }
 
     fn signature_and_body(&mut self, private: bool) -> Result<Function> {
-        let parameter = |parser: &mut Self| Ok((parser.name()?, parser.expect(":").and_then(|()| parser.ty())?));
+        let parameter = |parser: &mut Self| Ok((parser.value_name()?, parser.expect(":").and_then(|()| parser.ty())?));
         let parameters = if self.is("(") { self.list("(", ")", parameter)? } else { Vec::new() };
         let result = if self.eat_all(&[":", "Unit"]) { None } else { self.optional(":", Self::ty)? };
         Ok(Function { private, parameters, result, body: self.block()? })
@@ -125,6 +125,9 @@ impl Parser<'_> {
             found.suggest(first.text, NAMED.into_iter().chain(OTHERS))
         };
         let name = self.name().map_err(|error| if keyword.is_empty() { not_a_declaration() } else { error })?;
+        if matches!(keyword, "Field" | "Stencil" | "StencilField" | "Operator") {
+            self.refuse_index(&name)?;
+        }
         let levels = self.declared_levels()?;
         let kind = match (keyword, self.peek().text, self.ahead(1).text) {
             ("" | "FieldCombination", ":", _) if self.ahead(1).kind == Kind::Text => {

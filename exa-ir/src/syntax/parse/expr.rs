@@ -209,15 +209,30 @@ impl Parser<'_> {
     pub(super) fn access_or_call(&mut self) -> Result<ExprKind> {
         let mut access = self.access()?;
         if !self.is("(") || access.slot.is_some() || access.entry.is_some() || !access.subscripts.is_empty() {
-            if let Dialect::Classic(2..) = self.dialect
-                && let Some(axis) = AXES[..3].iter().position(|axis| *axis == access.name.text)
-            {
+            if let Some(axis) = self.index_axis(&access.name) {
                 access.name.text = format!("i{axis}");
             }
             return Ok(ExprKind::Access(access));
         }
         let arguments = self.operands("(", ")")?;
         Ok(ExprKind::Call(Call { name: access.name, level: access.level, offset: access.offset, arguments }))
+    }
+
+    /// The axis, if the name is ExaStencils' old spelling of its index.
+    fn index_axis(&self, name: &Name) -> Option<usize> {
+        AXES[..3].iter().position(|axis| *axis == name.text).filter(|_| matches!(self.dialect, Dialect::Classic(2..)))
+    }
+
+    /// The name that a declaration gives to a value.
+    pub(super) fn value_name(&mut self) -> Result<Name> {
+        self.name().and_then(|name| self.refuse_index(&name).map(|()| name))
+    }
+
+    pub(super) fn refuse_index(&self, name: &Name) -> Result<()> {
+        self.index_axis(name).map_or(Ok(()), |axis| {
+            let error = Diagnostic::error(format!("`{name}` means the index `i{axis}` in this kind of file"));
+            Err(error.at(name.span).help("choose another name"))
+        })
     }
 
     pub(super) fn access(&mut self) -> Result<Access> {

@@ -93,7 +93,7 @@ impl Parser<'_> {
             _ => return Ok(None),
         };
         self.bump();
-        let (name, levels) = (self.name()?, self.declared_levels()?);
+        let (name, levels) = (self.value_name()?, self.declared_levels()?);
         let ty = (kind != BindingKind::Expr).then(|| self.expect(":").and_then(|()| self.ty())).transpose()?;
         let value = self.optional("=", Self::expr)?;
         if value.is_none() && kind != BindingKind::Var {
@@ -140,6 +140,7 @@ impl Parser<'_> {
         let times = self.int().map_err(|error| error.help("for a count that is not a literal, use `repeat while`"))?;
         self.expect("times")?;
         let counter = self.head(|parser| parser.optional("count", Self::access))?;
+        counter.iter().try_for_each(|counter| self.refuse_index(&counter.name))?;
         let contracts = self.eat_all(&["with", "contraction"]);
         let contraction = if contracts { self.separated(&[","], Self::offset)? } else { Vec::new() };
         Ok(StmtKind::Repeat { times, counter, contraction, body: self.block()? })

@@ -38,7 +38,7 @@ impl Parser<'_> {
             }
             "Param" | "Let" | "Boundary" if names_something => {
                 self.bump();
-                let name = self.name()?;
+                let name = self.value_name()?;
                 let value = |parser: &mut Self| parser.expect("=").and_then(|()| parser.expr());
                 let kind = match first.text {
                     "Param" => DeclKind::Param { ty: self.optional(":", Self::ty)?, value: value(self)? },

@@ -175,6 +175,13 @@ impl<'a> Checker<'a> {
         let operands = self.unify(operands, least)?;
         let is_test = matches!(op, Op::Less | Op::LessEqual | Op::Equal | Op::NotEqual);
         let ty = if is_test { Type::Bool } else { operands[0].ty() };
+        if let [a, b] = &operands[..]
+            && let Some((a, b)) = a.as_int().zip(b.as_int())
+            && overflows(op, a, b)
+        {
+            let trap = self.trap("this constant is too large for an `Int`", span);
+            self.frame.diagnostics.push(trap.help("write one operand as a Real, such as `2.0`"));
+        }
         let result = match (op, ty, operands.last().and_then(Expr::as_int)) {
             (Op::Div | Op::Rem, _, Some(0)) => return Err(Diagnostic::error("this divides an `Int` by zero").at(span)),
             (Op::Div | Op::Rem, _, Some(divisor)) if divisor > 0 || operands[0].as_int().is_some() => {
@@ -239,6 +246,16 @@ impl<'a> Checker<'a> {
             None => self.arithmetic(Op::Math(Math::POW), vec![base, exponent], span),
         }
     }
+}
+
+fn overflows(op: Op, a: i64, b: i64) -> bool {
+    let exact = match op {
+        Op::Add => a.saturating_add(b),
+        Op::Sub => a.saturating_sub(b),
+        Op::Mul => a.saturating_mul(b),
+        _ => return false,
+    };
+    i32::try_from(exact).is_err()
 }
 
 fn too_large(span: Span) -> Diagnostic {

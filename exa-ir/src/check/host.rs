@@ -68,7 +68,11 @@ impl<'a> Checker<'a> {
             DeclKind::Domain { lower, upper, .. } => self.domain(decl, lower, upper)?,
             DeclKind::Param { ty, value } => {
                 let variable = self.param(&decl.name, ty)?;
-                let initial = self.value_as(value, self.program.variables[variable].ty, self.here())?.as_number();
+                let (ty, written) = (self.program.variables[variable].ty, self.value(value, self.here())?);
+                let initial = self.convert(written.clone(), ty)?.as_number();
+                if ty == Type::Int && initial != written.as_number() {
+                    return Err(Diagnostic::error("expected a whole number that an `Int` holds").at(value.span));
+                }
                 let initial = initial.filter(|value| value.is_finite()).ok_or_else(|| {
                     let error = Diagnostic::error("a Param starts as a finite constant").at(value.span);
                     error.help("for a value that follows from other Params, use `Let`")

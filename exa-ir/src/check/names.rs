@@ -87,9 +87,23 @@ impl<'a> Checker<'a> {
         };
         for level in levels {
             let value = self.initial_value(name, binding, Scope { level, ..self.here() })?;
+            self.require_initialised(&value, out);
             out.push(Stmt::Assign(self.global(name, binding, level)?, value));
         }
         Ok(())
+    }
+
+    fn require_initialised(&mut self, value: &Expr, earlier: &[Stmt]) {
+        value.for_each(&mut |node| {
+            if let Some(id) = node.as_variable()
+                && !self.program.params.iter().any(|param| param.0 == id)
+                && !earlier.iter().any(|stmt| matches!(stmt, Stmt::Assign(set, _) if *set == id))
+            {
+                let title = format!("`{}` does not have its value yet", self.program.variables[id].name);
+                let trap = self.trap(title, node.span).help("globals get their values in the order of the text");
+                self.frame.diagnostics.push(trap);
+            }
+        });
     }
 
     /// Adds a written offset, of which components past the last axis are dropped.

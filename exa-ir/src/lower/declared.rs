@@ -7,6 +7,7 @@ use crate::limits;
 use crate::source::Span;
 use crate::syntax::ast::*;
 
+pub const INDICES: [&str; 3] = ["i0", "i1", "i2"];
 pub const FINEST: Level = Level { base: LevelBase::Finest, offset: 0 };
 
 /// The first declaration of each name that an expression can use.
@@ -86,7 +87,9 @@ impl<'a> Declared<'a> {
         let name = access.name.text.as_str();
         match self.value(name) {
             Some(kind) => !matches!(kind, DeclKind::Param { .. } | DeclKind::Global(_)),
-            None => ["x", "y", "z", "i0", "i1", "i2"].contains(&name) || name.contains("Pos") || name.contains("Cen"),
+            None => {
+                AXES[..3].contains(&name) || INDICES.contains(&name) || name.contains("Pos") || name.contains("Cen")
+            }
         }
     }
 

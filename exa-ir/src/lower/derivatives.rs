@@ -7,7 +7,7 @@
 //! digits however fine the grid is.
 
 use super::algebra::real;
-use super::declared::Declared;
+use super::declared::{Declared, INDICES};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::source::Span;
@@ -97,6 +97,11 @@ impl Differences<'_> {
     }
 
     fn neighbours(&self, operand: &Expr, axis: usize, span: Span) -> Result<[Expr; 2]> {
+        let is_index = |access: &Access| INDICES.contains(&access.name.text.as_str()) && self.declared.varies(access);
+        if let Some(index) = operand.find(&mut |node| node.as_access().is_some_and(is_index)) {
+            let error = Diagnostic::error("an index has no derivative").at(index.span);
+            return Err(error.help("use the coordinates `x`, `y` and `z`"));
+        }
         let mut size = 0;
         let beyond_reach = operand.find(&mut |node| {
             size += 1;

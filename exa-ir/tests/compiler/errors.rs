@@ -80,3 +80,17 @@ fn the_old_spellings_of_the_indices_cannot_be_declared() {
         assert_says("a.exa4", text, "error: `x` means the index `i0`");
     }
 }
+
+#[test]
+fn values_that_would_silently_change() {
+    let rod = "Domain d< [0] to [1] >  Field u on Node  Boundary u { all : u == 0 }";
+    for (text, expected) in [
+        ("Param p = 3  Globals { Val a : Real = 2 * b  Val b : Real = p }", "error: `b` does not have its value yet"),
+        ("Function F { print(1.0 / (100000 * 100000)) }", "error: this constant is too large for an `Int`"),
+        ("Param n : Int = 2.5", "error: expected a whole number"),
+        ("Param n : Int = 1e10", "error: expected a whole number"),
+        ("Equation e { laplace(u) == dx(i0) }  Solve e for u", "error: an index has no derivative"),
+    ] {
+        assert_says("a.exa", &format!("{rod}  {text}"), expected);
+    }
+}

@@ -37,7 +37,8 @@ const FAILURES: [(&str, Failure); 6] = [
 /// Their work is done at construction, or by a profiler that is not there.
 const WITHOUT_EFFECT: &str = "initGlobals initDomain initGeometry destroyGlobals benchmarkStart benchmarkStop";
 
-const OTHERS: &str = "min max fmin fmax abs exp10 ldexp select Real Double Float Int print printWithReducedPrec \
+const OTHERS: &str = "min max fmin fmax abs exp10 ldexp dot dotProduct inverse compare \
+    select Real Double Float Int print printWithReducedPrec \
     printJSON buildString failWith getKnowledge levels levelIndex levelString isOnBoundaryOf native";
 
 /// How the names of built-ins start that this version cannot compile.
@@ -46,12 +47,12 @@ const UNSUPPORTED: [(&str, &str); 6] = [
     ("printField writeField readField printVtk", "field files"),
     ("Re Im real imag conj arg polar equal notEqual", "complex values"),
     (
-        "dot dotProduct cross crossProduct det deter determinant trace norm inverse getElement setElement \
-         getSlice setSlice compare classifyMatShape toMatrix",
+        "cross crossProduct det deter determinant trace norm getElement setElement getSlice setSlice \
+         classifyMatShape toMatrix",
         "vector and matrix values",
     ),
     ("getSetting getPlatform", "settings and platform parameters in a program"),
-    ("laplace grad div upwind", "derivatives outside the equation of a `Solve`"),
+    ("laplace grad div upwind dx dy dz", "derivatives outside the equation of a `Solve`"),
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
@@ -110,7 +111,9 @@ impl<'a> Checker<'a> {
                 })?;
                 effect(Builtin::Fail(failure.1), self.values(&arguments[1..], scope)?)
             }
-            "buildString" => Err(Diagnostic::error("`buildString` is a statement, and gives no value").at(span)),
+            "buildString" | "compare" => {
+                Err(Diagnostic::error(format!("`{name}` is a statement, and gives no value")).at(span))
+            }
             "native" => takes(1, 1).and_then(|()| self.native_expression(&arguments[0], span, scope)),
             "getKnowledge" => takes(1, 2).and_then(|()| self.knowledge_value(&arguments[0], span, scope)),
             "levels" | "levelIndex" | "levelString" => {
@@ -129,8 +132,8 @@ impl<'a> Checker<'a> {
         let (least, most) = match name {
             "min" | "max" | "fmin" | "fmax" => (1, usize::MAX),
             "select" => (3, 3),
-            "ldexp" => (2, 2),
-            "abs" | "exp10" | "Real" | "Double" | "Float" | "Int" => (1, 1),
+            "ldexp" | "dot" | "dotProduct" => (2, 2),
+            "abs" | "inverse" | "exp10" | "Real" | "Double" | "Float" | "Int" => (1, 1),
             _ => math
                 .map(|math| (math.operand_count(), math.operand_count()))
                 .ok_or_else(|| self.no_such_function(call))?,
@@ -158,6 +161,11 @@ impl<'a> Checker<'a> {
                     self.arithmetic(Op::Math(Math::FABS), vec![values.remove(0).converted(Type::F64)], span)?;
                 Ok(magnitude.converted(Type::Int))
             }
+            "dot" | "dotProduct" => self.arithmetic(Op::Mul, values, span),
+            "inverse" => {
+                let value = self.unify(values, self.real)?.remove(0);
+                Ok(Expr::op(Op::Div, [Expr::number(1.0, value.ty(), span), value]).at(span))
+            }
             "exp10" => power_of(self, 10, values.remove(0)),
             "ldexp" => {
                 let exponent = self.convert(values.remove(1), Type::Int)?;
@@ -171,6 +179,20 @@ impl<'a> Checker<'a> {
             }
             _ => self.arithmetic(Op::Math(math.unwrap_or(Math::FABS)), values, span),
         }
+    }
+
+    /// `compare(a, b, tolerance)` prints both if they differ by more.
+    pub(super) fn comparison(&mut self, call: &'a ast::Call, span: Span) -> Result<Stmt> {
+        argument_count(call, 3..=4, span)?;
+        let values = self.values(&call.arguments[..3], self.here())?;
+        let [a, b, tolerance] = [0, 1, 2].map(|at| values[at].clone());
+        let difference = self.arithmetic(Op::Sub, vec![a.clone(), b.clone()], span)?;
+        let distance = self.arithmetic(Op::Math(Math::FABS), vec![difference], span)?;
+        let agree = self.arithmetic(Op::LessEqual, vec![distance, tolerance], span)?;
+        let text = |text| Expr::text(text, span);
+        let pieces = vec![text("[Test] comparison failed: "), a, text(" vs "), b, text("\n")];
+        let print = Expr::new(ExprKind::Builtin(Builtin::Print), pieces, Type::Unit, span);
+        Ok(Stmt::If(Expr::op(Op::Not, [agree]), vec![Stmt::Evaluate(print)], Vec::new()))
     }
 
     fn no_such_function(&self, call: &ast::Call) -> Diagnostic {

@@ -273,6 +273,19 @@ impl<'a> Checker<'a> {
         Ok(volume.into_iter().fold(mean, |mean, volume| Expr::op(Op::Mul, [volume, mean])))
     }
 
+    /// ExaStencils takes the diagonal of a plain stencil at the loop's point, whatever its offset.
+    fn diagonal_scope(&self, stencil: &'a ast::Expr, scope: Scope) -> Result<Scope> {
+        let is_plain = |access: &&'a ast::Access| {
+            let declared = self.symbols.named(Namespace::Value, &access.name.text);
+            declared.iter().any(|symbol| matches!(symbol.decl.kind, ast::DeclKind::Stencil(_)))
+        };
+        let Some(access) = stencil.as_access().filter(is_plain).filter(|access| self.is_classic(access.span)) else {
+            return Ok(scope);
+        };
+        let written = self.add_offset(Offset::default(), &access.offset, access.span)?;
+        Ok(Scope { shift: written.map(|steps| -steps), ..scope })
+    }
+
     pub(super) fn call_or_stencil_function(
         &mut self,
         call: &'a ast::Call,
@@ -288,6 +301,7 @@ impl<'a> Checker<'a> {
         if name == "frozen" {
             return self.operand(&call.arguments[0], scope);
         }
+        let scope = if name.starts_with("diag") { self.diagonal_scope(&call.arguments[0], scope)? } else { scope };
         let stencil = self.stencil_operand(&call.arguments[0], scope)?;
         Ok(match name {
             "kron" => {

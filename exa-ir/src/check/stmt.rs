@@ -182,6 +182,7 @@ impl<'a> Checker<'a> {
         let is_builtin = self.symbols.named(Namespace::Function, &call.name.text).is_empty();
         Ok(match (call.name.text.as_str(), &call.arguments[..]) {
             ("native", [text]) if is_builtin => Some(self.native_statement(text, span)?),
+            ("compare", _) if is_builtin => Some(self.comparison(call, span)?),
             ("buildString", [target, pieces @ ..]) if is_builtin => match self.operand(target, self.here())? {
                 Operand::Variable(id) if self.program.variables[id].ty == Type::Text => {
                     let pieces = self.values(pieces, self.here())?;

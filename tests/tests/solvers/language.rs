@@ -243,3 +243,19 @@ fn whole_field_statements_wrap_all_that_they_read() {
         assert_eq!(output_of(&check("a.exa", &text, &plain())).trim(), expected, "{formula}");
     }
 }
+
+#[test]
+fn exa4_files_treat_numbers_as_small_matrices() {
+    let text = "Knowledge { maxLevel = 2 }  Domain global< [0] to [1] >
+        Layout L< Real, Node > { }  Field u< global, L, None >
+        Stencil S { [0] => vf_nodePos_x }
+        Function Application {
+          loop over u@finest where i0 == 1 {
+            u@finest = 3.0
+            print ( dot ( u@finest, u@finest ), inverse ( diag ( S@finest ) ), inverse ( 2 ) )
+            print ( diag ( S@finest@[1] ), S@finest@[1]:[0] )
+          }
+          compare ( 1.0, 1.05, 0.1 )  compare ( 1.0, 2, 0.1 )
+        }";
+    assert_prints("a.exa4", text, &["9 4 0.5", "0.25 0.5", "[Test] comparison failed: 1 vs 2"]);
+}

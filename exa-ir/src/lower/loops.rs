@@ -75,6 +75,7 @@ impl Lowering<'_> {
         let outer = self.locals.len();
         for mut stmt in std::mem::take(block) {
             if !at_point {
+                self.move_test_inside(&mut stmt);
                 self.hoist_sums(&mut stmt, block);
             }
             let at_point = at_point || matches!(stmt.kind, StmtKind::Loop(_));
@@ -125,6 +126,28 @@ impl Lowering<'_> {
         visible.map(|field| Stmt { kind: StmtKind::Communicate(exchange(field)), span }).collect()
     }
 
+    /// The operands, if the expression is a `dot` of two fields.
+    fn summed<'e>(&self, expr: &'e Expr) -> Option<[&'e Access; 2]> {
+        let ExprKind::Call(Call { name, arguments, .. }) = &*expr.kind else { return None };
+        let ("dot", None, [a, b]) = (name.text.as_str(), self.fields.declared.function("dot"), &arguments[..]) else {
+            return None;
+        };
+        Some([a.as_access()?, b.as_access()?]).filter(|fields| fields.iter().all(|field| self.is_field(field)))
+    }
+
+    /// A loop's test needs its sums anew before each pass.
+    fn move_test_inside(&self, stmt: &mut Stmt) {
+        if let StmtKind::While { until, condition, body } = &mut stmt.kind
+            && condition.find(&mut |node| self.summed(node).is_some()).is_some()
+        {
+            let span = condition.span;
+            let test = std::mem::replace(condition, Expr::new(ExprKind::Bool(true), span));
+            let done = if std::mem::take(until) { test } else { Expr::new(ExprKind::Not(test), span) };
+            let leave = vec![Stmt { kind: StmtKind::Break, span }];
+            body.insert(0, Stmt { kind: StmtKind::If(done, leave, Vec::new()), span });
+        }
+    }
+
     /// Computes each `dot` of two fields in the statement's own expressions before the statement.
     fn hoist_sums(&mut self, stmt: &mut Stmt, before: &mut Vec<Stmt>) {
         let exprs: Vec<&mut Expr> = match &mut stmt.kind {
@@ -140,15 +163,11 @@ impl Lowering<'_> {
 
     fn without_sums(&mut self, expr: &Expr, before: &mut Vec<Stmt>) -> Result<Expr> {
         let span = expr.span;
-        if let ExprKind::Call(Call { name, arguments, .. }) = &*expr.kind
-            && let ("dot", None, [a, b]) = (name.text.as_str(), self.fields.declared.function("dot"), &arguments[..])
-            && let Some(field) = a.as_access().filter(|field| self.is_field(field))
-            && b.as_access().is_some_and(|field| self.is_field(field))
-        {
+        if let Some([field, other]) = self.summed(expr) {
             self.sums += 1;
             let sum = Access::new(Name::new(format!("exa_dot_{}", self.sums), span));
             let zero = Binding { kind: BindingKind::Var, ty: Some(Type::Real), value: Some(real(0.0, span)) };
-            let value = Expr::binary(BinaryOp::Mul, a.clone(), b.clone());
+            let value = Expr::binary(BinaryOp::Mul, field.clone().into(), other.clone().into());
             let add = Stmt {
                 kind: StmtKind::Assign { target: sum.clone(), op: Some(BinaryOp::Add), value, condition: None },
                 span,

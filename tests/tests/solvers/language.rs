@@ -259,3 +259,15 @@ fn exa4_files_treat_numbers_as_small_matrices() {
         }";
     assert_prints("a.exa4", text, &["9 4 0.5", "0.25 0.5", "[Test] comparison failed: 1 vs 2"]);
 }
+
+#[test]
+fn a_loop_can_test_a_sum_over_a_field() {
+    let text = "Knowledge { maxLevel = 2 }  Domain d< [0] to [1] >  Field u on Cell = 8
+        Function Application {
+          repeat until dot(u, u) < 5 { u = u / 2 }
+          print(dot(u, u))
+          repeat while dot(u, u) < 20 { u += 1 }
+          print(dot(u, u))
+        }";
+    assert_prints("a.exa", text, &["4", "36"]);
+}

@@ -271,3 +271,10 @@ fn a_loop_can_test_a_sum_over_a_field() {
         }";
     assert_prints("a.exa", text, &["4", "36"]);
 }
+
+#[test]
+fn words_that_start_statements_can_name_variables() {
+    let text = "Function Span (begin : Int, finish : Int) : Int { return finish - begin }
+        Function Application { Var repeat : Int  repeat = Span(2, 5)  repeat += 1  print(repeat) }";
+    assert_prints("a.exa", text, &["4"]);
+}

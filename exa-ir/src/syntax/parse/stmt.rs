@@ -4,6 +4,8 @@ use super::{Kind, Parser};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::syntax::ast::*;
 
+const ASSIGNMENTS: [&str; 5] = ["=", "+=", "-=", "*=", "/="];
+
 const KEYWORDS: [&str; 14] = [
     "Var",
     "Val",
@@ -43,8 +45,10 @@ impl Parser<'_> {
             return Ok(StmtKind::Bind(name, levels, binding));
         }
         Ok(match word {
+            _ if ASSIGNMENTS.contains(&next.text) => self.assignment_or_call()?,
             "return" if self.eat(word) => {
-                let has_value = !matches!(next.text, "}" | "@") && !KEYWORDS.contains(&next.text);
+                let has_value =
+                    !(matches!(next.text, "}" | "@") || (next.starts_line && KEYWORDS.contains(&next.text)));
                 StmtKind::Return(has_value.then(|| self.expr()).transpose()?)
             }
             "break" if self.eat(word) => StmtKind::Break,
@@ -114,7 +118,7 @@ impl Parser<'_> {
         };
         let op = match self.peek().text {
             "=" => None,
-            text @ ("+=" | "-=" | "*=" | "/=") => BinaryOp::from_text(&text[..1]),
+            text if ASSIGNMENTS.contains(&text) => BinaryOp::from_text(&text[..1]),
             _ => return Err(self.expected("an assignment or a call").suggest(first.text, KEYWORDS)),
         };
         self.bump();

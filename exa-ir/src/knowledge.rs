@@ -50,12 +50,14 @@ const BLOCKS: &str = "domain_rect_numBlocks";
 pub struct Knowledge {
     /// Each with the place that set it.
     values: HashMap<String, (Setting, Option<Span>)>,
+    /// The entries that only `getKnowledge` reads.
+    ignored: HashMap<String, Setting>,
     pub axes: usize,
 }
 
 impl Knowledge {
     pub fn collect(decls: &[Decl], diagnostics: &mut Diagnostics) -> Knowledge {
-        let mut knowledge = Knowledge { values: defaults(), axes: 0 };
+        let mut knowledge = Knowledge { values: defaults(), ignored: HashMap::new(), axes: 0 };
         for decl in decls {
             if let DeclKind::Setting { value, strict } = &decl.kind {
                 diagnostics.extend(knowledge.set(&decl.name, value, *strict).err());
@@ -78,12 +80,11 @@ impl Knowledge {
         let literal = if let [single] = value { setting_of(single) } else { None };
         let Some(slot) = self.values.get_mut(&name.text) else {
             let title = format!("unknown knowledge entry `{name}`");
-            let known = defaults();
             let edits = if has_no_effect(&name.text) { 2 } else { (name.text.len() / 2).clamp(1, 4) };
-            if let Some(meant) = closest(&name.text, known.keys().map(String::as_str), edits) {
+            if let Some(meant) = closest(&name.text, self.values.keys().map(String::as_str), edits) {
                 return Err(Diagnostic::error(title).at(name.span).help(format!("did you mean `{meant}`?")));
             }
-            self.values.extend(literal.map(|literal| (name.text.clone(), (literal, Some(name.span)))));
+            self.ignored.extend(literal.map(|literal| (name.text.clone(), literal)));
             return match (has_no_effect(&name.text), strict) {
                 (true, _) => Ok(()),
                 (false, true) => Err(Diagnostic::error(title).at(name.span)),
@@ -183,7 +184,7 @@ impl Knowledge {
     }
 
     pub fn get(&self, key: &str) -> Option<&Setting> {
-        self.values.get(key).map(|value| &value.0)
+        self.values.get(key).map(|value| &value.0).or(self.ignored.get(key))
     }
 
     pub fn flag(&self, key: &str) -> bool {

@@ -236,6 +236,10 @@ impl<'a> Checker<'a> {
             Some(Setting::Int(value)) => Expr::int(*value, span),
             Some(Setting::Real(value)) => Expr::number(*value, self.real, span),
             Some(Setting::Text(value)) => Expr::text(value, span),
+            None if Knowledge::has_key(&key) => {
+                let error = Diagnostic::error(format!("the knowledge does not set `{key}`")).at(argument.span);
+                return Err(error.help("an entry that only tunes ExaStencils' code has no default"));
+            }
             None => {
                 let unknown = Diagnostic::error(format!("the knowledge has no entry `{key}`")).at(argument.span);
                 return Err(unknown.suggest(&key, Knowledge::keys().iter().map(String::as_str)));

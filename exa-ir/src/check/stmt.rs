@@ -68,9 +68,11 @@ impl<'a> Checker<'a> {
                 (None, ty) => return Err(Diagnostic::error(format!("this function must return a `{ty}`")).at(span)),
             })),
             StmtKind::Break if self.frame.loops == 0 => {
-                return Err(
-                    Diagnostic::error("`break` leaves a `repeat`, and cannot leave a loop over a field").at(span)
-                );
+                let title = match self.frame.point {
+                    Some(_) => "`break` leaves a `repeat`, and cannot leave a loop over a field",
+                    None => "this `break` is not inside a `repeat`",
+                };
+                return Err(Diagnostic::error(title).at(span));
             }
             StmtKind::Break => out.push(Stmt::Break),
             StmtKind::If(condition, then, otherwise) => {

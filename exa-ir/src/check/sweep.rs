@@ -3,7 +3,7 @@
 use super::fields::FieldInfo;
 use super::stmt::Colour;
 use super::{Checker, Point};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::*;
 use crate::limits;
 use crate::syntax::ast::{self, BinaryOp, Layer, Loop};
@@ -113,7 +113,11 @@ impl<'a> Checker<'a> {
                 head.only.as_ref().map_or(if is_walled { Layer::Inner } else { Layer::Duplicate }, |only| only.layer);
             let Range { start, end } = field.layer(layer, axis, direction);
             let mut component = |index: &'a [ast::Expr], least, default| {
-                index.get(axis).map_or(Ok(default), |expr| self.constant_int(expr, least..=limits::OFFSET, self.here()))
+                let Some(expr) = index.get(axis) else { return Ok(default) };
+                if self.value(expr, self.here())?.as_number().is_none() {
+                    return Err(Diagnostic::unsupported("variables in `starting`, `ending` and `stepping`", expr.span));
+                }
+                self.constant_int(expr, least..=limits::OFFSET, self.here())
             };
             let mut start = start.plus(component(&head.starting, -limits::OFFSET, 0)?);
             let end = end.plus(-component(&head.ending, -limits::OFFSET, 0)?);

@@ -94,3 +94,20 @@ fn values_that_would_silently_change() {
         assert_says("a.exa", &format!("{rod}  {text}"), expected);
     }
 }
+
+#[test]
+fn refusals_name_their_cause() {
+    for (text, expected) in [
+        ("Field g on Node = dx(u)", "derivatives outside the equation"),
+        ("Function F (n : Int) { loop over u starting [n] { u = 1 } }", "variables in `starting`"),
+        ("Function F { break }", "not inside a `repeat`"),
+        ("Function F { print(getKnowledge('mpi_enabled')) }", "does not set `mpi_enabled`"),
+    ] {
+        assert_says("a.exa", &format!("Domain d< [0] to [1] >  Field u on Node  {text}"), expected);
+    }
+}
+
+#[test]
+fn an_ignored_entry_has_no_type() {
+    assert_eq!(messages(&compile("a.knowledge", "opt_share = 1  opt_share = 0.5", &Options::default())), "");
+}

@@ -7,6 +7,7 @@ use super::{Checker, Scope};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::*;
 use crate::knowledge::{Knowledge, Setting};
+use crate::source::Dialect;
 use crate::syntax::ast;
 
 /// The built-ins whose operands have fixed types: the names, the operation, its operands and its result.
@@ -160,6 +161,11 @@ impl<'a> Checker<'a> {
                 let magnitude =
                     self.arithmetic(Op::Math(Math::FABS), vec![values.remove(0).converted(Type::F64)], span)?;
                 Ok(magnitude.converted(Type::Int))
+            }
+            // Above layer 4 the writer may expect a sum over the grid.
+            "dot" if values.iter().any(Expr::reads_field) && self.sources.dialect(span) != Dialect::Classic(4) => {
+                let error = Diagnostic::error("`dot` sums two plain fields, in a statement outside any loop over one");
+                Err(error.at(span).help("store each operand in a field; the product at one point is `a * b`"))
             }
             "dot" | "dotProduct" => self.arithmetic(Op::Mul, values, span),
             "inverse" => {

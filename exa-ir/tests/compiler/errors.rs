@@ -100,6 +100,7 @@ fn refusals_name_their_cause() {
     for (text, expected) in [
         ("Field g on Node = dx(u)", "derivatives outside the equation"),
         ("Function F (n : Int) { loop over u starting [n] { u = 1 } }", "variables in `starting`"),
+        ("Function F { u = u / dot(u, 2 * u) }", "`dot` sums two plain fields"),
         ("Function F { break }", "not inside a `repeat`"),
         ("Function F { print(getKnowledge('mpi_enabled')) }", "does not set `mpi_enabled`"),
     ] {

@@ -45,10 +45,16 @@ impl Linear {
     }
 }
 
+/// The field's other slots hold known values.
+pub fn names_unknown(expr: &Expr, unknown: &str) -> bool {
+    expr.as_access()
+        .is_some_and(|access| access.name.text == unknown && !matches!(access.slot, Some(Slot::Next | Slot::Previous)))
+}
+
 fn split(expr: &Expr, unknown: &str, axes: usize) -> Result<Linear> {
     let known = || Linear { terms: BTreeMap::new(), rest: Some(expr.clone()) };
     let nonlinear = || Diagnostic::unsupported(format!("equations that are not linear in `{unknown}`"), expr.span);
-    let mut is_unknown = |node: &Expr| node.as_access().is_some_and(|access| access.name.text == unknown);
+    let mut is_unknown = |node: &Expr| names_unknown(node, unknown);
     match &*expr.kind {
         ExprKind::Access(access) if is_unknown(expr) => {
             let offset = (0..axes).map(|axis| access.offset.as_ref().and_then(|at| at.get(axis)).copied().unwrap_or(0));

@@ -1,7 +1,7 @@
 //! From layer 2 to layer 3: each `Solve` becomes the multigrid method of `multigrid.exa`.
 
 use super::Context;
-use super::algebra::{Linear, quotient, real, sample};
+use super::algebra::{Linear, names_unknown, quotient, real, sample};
 use super::declared::{Declared, FINEST, finest, global_expr};
 use super::derivatives::spacing;
 use crate::diagnostic::{Diagnostic, Result};
@@ -227,7 +227,7 @@ impl<'a> Problem<'a> {
     }
 
     fn with_unknown(&self, expr: &Expr, replace: &impl Fn(Expr) -> Expr) -> Result<Expr> {
-        if expr.as_access().is_some_and(|access| access.name.text == self.unknown.text) {
+        if names_unknown(expr, &self.unknown.text) {
             return Ok(replace(expr.clone()));
         }
         expr.map_operands(|operand| self.with_unknown(operand, replace))

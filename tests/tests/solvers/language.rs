@@ -278,3 +278,13 @@ fn words_that_start_statements_can_name_variables() {
         Function Application { Var repeat : Int  repeat = Span(2, 5)  repeat += 1  print(repeat) }";
     assert_prints("a.exa", text, &["4"]);
 }
+
+#[test]
+fn another_slot_of_the_unknown_is_data() {
+    let text = "Knowledge { maxLevel = 1 }  Domain d< [0] to [1] >  Field u on Node 2 times
+        Boundary u { all : u == 0 }
+        Equation step { (u - u<previous>) / 0.125 == laplace(u) }
+        Solve step for u
+        Function Application { u = 1  advance u  solve_step()  loop over u { print(u) } }";
+    assert_prints("a.exa", text, &["0.5"]);
+}

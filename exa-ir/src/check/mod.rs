@@ -95,6 +95,8 @@ struct Frame<'a> {
     /// The lookups that have narrowed `region` already.
     narrowed: HashSet<(usize, LevelRef)>,
     fields: HashMap<(usize, LevelRef), Rc<fields::FieldInfo<'a>>>,
+    /// The values of global `Val`s, so that a chain of them is not expanded anew at each use.
+    constants: HashMap<(usize, Option<LevelRef>), Expr>,
     /// None in a function without levels.
     level: Option<LevelRef>,
     result: Option<Type>,

@@ -173,8 +173,13 @@ impl<'a> Checker<'a> {
             (DeclKind::Global(binding), _) => {
                 let is_constant = binding.kind != BindingKind::Var;
                 if is_constant {
-                    let value =
-                        self.expanding(name, name.span, |checker| checker.initial_value(name, binding, scope))?;
+                    let key = (symbol.id, scope.level);
+                    if !self.frame.constants.contains_key(&key) {
+                        let value =
+                            self.expanding(name, name.span, |checker| checker.initial_value(name, binding, scope))?;
+                        self.frame.constants.insert(key, value);
+                    }
+                    let value = self.frame.constants[&key].clone();
                     if matches!(value.kind(), ExprKind::Constant(_)) {
                         return Ok(Operand::Value(value.at(span)));
                     }

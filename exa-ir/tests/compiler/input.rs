@@ -78,3 +78,10 @@ fn a_spec_with_tokens_swapped_or_lost_never_panics() {
     }
     assert!(accepted > 30 && refused > 200, "{accepted} accepted, {refused} refused");
 }
+
+#[test]
+fn constants_that_build_on_one_another_are_not_expanded() {
+    let chain: String = (1..60).map(|n| format!("Val a{n} : Real = a{0} * a{0}\n", n - 1)).collect();
+    let text = format!("Param p = 1  Globals {{ Val a0 : Real = p  {chain} }}  Function F {{ print(a59) }}");
+    assert_eq!(messages(&compile("a.exa", &text, &Options::default())), "");
+}

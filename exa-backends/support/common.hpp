@@ -11,13 +11,28 @@
 struct ExaBox {
   int64_t begin[3], end[3];
 };
-typedef void (*ExaKernel)(const void* arguments, const ExaBox& box);
 
+// Within these rows along y and z, an index loses the bits of `fold` from its distance to `begin`.
+struct ExaRing {
+  int64_t begin[2], end[2], fold[2];
+};
+
+// What a chain tells a kernel beside its box. All zero outside a chain.
+struct ExaPass {
+  const char* fetch;
+  int64_t fetch_bytes;
+  ExaRing rings[4];
+};
+
+typedef void (*ExaKernel)(const void* arguments, const ExaBox& box, const ExaPass& pass);
+
+// For a lambda: what it captures stays in registers only if it is inlined.
 #if defined(__GNUC__)
-#define EXA_INLINE inline __attribute__((always_inline))
+#define EXA_IN_PLACE __attribute__((always_inline))
 #else
-#define EXA_INLINE inline
+#define EXA_IN_PLACE
 #endif
+#define EXA_INLINE inline EXA_IN_PLACE
 
 namespace {
 namespace exa {
@@ -59,10 +74,10 @@ EXA_INLINE float fma(float a, float b, float c) { return a * b + c; }
 // Truncates, and is defined for every number.
 EXA_INLINE Int to_int(double value) { return value == value ? Int(min(max(value, -2147483648.0), 2147483647.0)) : 0; }
 
-#define EXA_FUNCTIONS_OF_ONE(each)                                                                                  \
-  each(sqrt) each(fabs) each(trunc) each(floor) each(ceil) each(round) each(cbrt) each(exp) each(exp2) each(expm1)  \
-  each(log) each(log2) each(log10) each(log1p) each(sin) each(cos) each(tan) each(asin) each(acos) each(atan)       \
-  each(sinh) each(cosh) each(tanh) each(asinh) each(acosh)
+#define EXA_COMMON_FUNCTIONS(each) each(exp) each(expm1) each(sinh) each(cosh) each(tanh) each(log) each(sin) each(cos) each(tan)
+#define EXA_RARER_FUNCTIONS(each)                                                                                    \
+  each(sqrt) each(fabs) each(trunc) each(floor) each(ceil) each(round) each(cbrt) each(exp2) each(log2) each(log10) \
+  each(log1p) each(asin) each(acos) each(atan) each(asinh) each(acosh)
 #define EXA_FUNCTIONS_OF_TWO(each) each(pow) each(fmod) each(hypot) each(copysign) each(atan2)
 
 #define EXA_OF_ONE(name)                                 \
@@ -71,13 +86,24 @@ EXA_INLINE Int to_int(double value) { return value == value ? Int(min(max(value,
 #define EXA_OF_TWO(name)                                              \
   EXA_INLINE double name(double a, double b) { return ::name(a, b); } \
   EXA_INLINE float name(float a, float b) { return ::name##f(a, b); }
-EXA_FUNCTIONS_OF_ONE(EXA_OF_ONE)
+EXA_COMMON_FUNCTIONS(EXA_OF_ONE)
+EXA_RARER_FUNCTIONS(EXA_OF_ONE)
 EXA_FUNCTIONS_OF_TWO(EXA_OF_TWO)
 
 // The distances between neighbours on one level, in elements. Along x it is 1.
 struct Strides {
   Index y, z;
 };
+
+// Where a split row holds the point i0: the odd points follow the even ones, half a row on.
+EXA_INLINE Index split(Index i0, Strides strides) { return (i0 & 1) * half(strides.y) + half(i0); }
+
+// Where the row (i1, i2) of a field starts that may be in a ring.
+EXA_INLINE Index row_in(const ExaRing& ring, Strides strides, Index i1, Index i2) {
+  if (i1 >= ring.begin[0] && i1 < ring.end[0] && i2 >= ring.begin[1] && i2 < ring.end[1])
+    i1 -= (i1 - ring.begin[0]) & ring.fold[0], i2 -= (i2 - ring.begin[1]) & ring.fold[1];
+  return i1 * strides.y + i2 * strides.z;
+}
 
 // Calls row(begin, end, i1, i2) for each segment of each row, in the order of a plain loop.
 template <class Row>
@@ -95,6 +121,31 @@ template <int kModulus>
 struct Stripe {
   Index residue;
   Index first_from(Index begin) const { return begin + modulo(residue - begin, kModulus); }
+};
+
+// Spreads the fetch that a chain asks of a kernel over its steps, since a burst would stall the core.
+class Fetcher {
+ public:
+  EXA_INLINE Fetcher(const ExaPass& pass, const Box& box, Index points_per_step, Index row_share) : next_(pass.fetch) {
+    if (pass.fetch_bytes == 0) {
+      next_ = reinterpret_cast<const char*>(&pass);
+      return;
+    }
+    const Index rows = (box.end[1] - box.begin[1]) * (box.end[2] - box.begin[2]);
+    const Index steps = rows * ((box.end[0] - box.begin[0] + points_per_step - 1) / points_per_step) / row_share + 1;
+    step_ = min<Index>(pass.fetch_bytes / steps + 1, 64);
+  }
+
+  EXA_INLINE void step() {
+#if defined(__GNUC__)
+    __builtin_prefetch(next_, 0, 2);
+#endif
+    next_ += step_;
+  }
+
+ private:
+  const char* next_;
+  Index step_ = 0;
 };
 
 // The ways to reduce. Each works on numbers and on vectors.
@@ -156,6 +207,22 @@ struct Transfer {
 
 enum Direction { kRestrict, kProlong };
 
+// The field that a transfer reads, shifted by the access's offset.
+template <class T>
+struct Source {
+  const T* origin;
+  Strides strides;
+  bool is_split;
+  const ExaRing* ring;  // Or null.
+  Index offset[kAxes];
+
+  EXA_INLINE const T* row(Index i1, Index i2) const {
+    i1 += offset[1], i2 += offset[2];
+    return origin + (ring ? row_in(*ring, strides, i1, i2) : i1 * strides.y + i2 * strides.z);
+  }
+  EXA_INLINE Index place(Index i0) const { return is_split ? split(i0 + offset[0], strides) : i0 + offset[0]; }
+};
+
 // The points of the other level that one point sums along one axis.
 struct Taps {
   Index index[4];
@@ -180,13 +247,13 @@ struct Taps {
 };
 
 template <class T>
-T transfer_at(Direction direction, const Transfer& transfer, const T* source, Strides strides, Index i0, Index i1, Index i2) {
+T transfer_at(Direction direction, const Transfer& transfer, const Source<T>& source, Index i0, Index i1, Index i2) {
   const Taps x(direction, *transfer.axes[0], i0), y(direction, *transfer.axes[1], i1), z(direction, *transfer.axes[2], i2);
   T sum = 0;
   for (int k = 0; k < z.count; k++)
     for (int j = 0; j < y.count; j++)
       for (int i = 0; i < x.count; i++)
-        sum += T(x.weight[i] * y.weight[j] * z.weight[k]) * source[x.index[i] + y.index[j] * strides.y + z.index[k] * strides.z];
+        sum += T(x.weight[i] * y.weight[j] * z.weight[k]) * source.row(y.index[j], z.index[k])[source.place(x.index[i])];
   return sum;
 }
 

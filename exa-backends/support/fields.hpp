@@ -60,7 +60,7 @@ inline double available_bytes() {
 class Memory {
  public:
   // Vector loads run this far past the first and last row, at most.
-  static constexpr Index kMargin = 512;
+  static constexpr Index kMargin = 1024;
 
   Memory() = default;
   Memory(const Memory&) = delete;
@@ -133,36 +133,6 @@ class Memory {
   void* block_ = nullptr;
   Index bytes_ = 0;
 };
-
-struct Wrap {
-  bool duplicates;
-  Index filled, ghosts;
-};
-
-// Copies the layers of a field around its periodic axes. Each copy spans the other axes' ghosts, so corners come right.
-inline void exchange(char* origin, Index element_bytes, const Level& level, std::initializer_list<bool> on_nodes,
-                     std::initializer_list<Wrap> wraps, bool downstream) {
-  const int axes = int(wraps.size());
-  const Index stride[kAxes] = {element_bytes, level.strides.y * element_bytes, level.strides.z * element_bytes};
-  const auto copy = [&](int axis, Index to, Index from) {
-    Box box = {{0, 0, 0}, {1, 1, 1}};
-    for (int d = 0; d < axes; d++) {
-      box.begin[d] = d == axis ? to : -wraps.begin()[d].ghosts;
-      box.end[d] = d == axis ? to + 1 : level.cells[d] + on_nodes.begin()[d] + wraps.begin()[d].ghosts;
-    }
-    for_each_row(box, [&](Index begin, Index end, Index i1, Index i2) {
-      char* target = origin + begin * stride[0] + i1 * stride[1] + i2 * stride[2];
-      std::memcpy(target, target + (from - to) * stride[axis], size_t((end - begin) * element_bytes));
-    });
-  };
-  for (int d = 0; d < axes; d++)
-    if (wraps.begin()[d].duplicates) downstream ? copy(d, level.cells[d], 0) : copy(d, 0, level.cells[d]);
-  for (int d = 0; d < axes; d++)
-    for (Index layer = 1, n = level.cells[d], last = n - 1 + on_nodes.begin()[d]; layer <= wraps.begin()[d].filled; layer++) {
-      copy(d, -layer, n - layer);
-      copy(d, last + layer, last + layer - n);
-    }
-}
 
 }  // namespace exa
 }  // namespace

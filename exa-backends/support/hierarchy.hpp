@@ -25,8 +25,9 @@ struct GridRule {
   int axes;
   Coarsening coarsening;
   uint32_t depths;  // A bit for each index of the finest level with which the program is valid.
-  bool uses_coarser_levels;
+  bool uses_coarser_levels, splits_rows;
   Index alignment;  // Elements of the narrowest field in a cache line.
+  Index cache_bytes;  // A core's second level, or 0 if the platform does not say.
   AxisRule axis[kAxes];
 };
 
@@ -160,9 +161,11 @@ class Hierarchy {
       stored.begin[d] = -rule_.axis[d].below;
       stored.end[d] = max(level.cells[d] + rule_.axis[d].above, rule_.axis[d].at_least);
     }
-    level.strides.y = skewed(aligned(-stored.begin[0]) + aligned(stored.end[0]));
+    const Index before = aligned(-stored.begin[0]);
+    level.strides.y = rule_.splits_rows ? 2 * (before + aligned(half(stored.end[0] + 1))) : before + aligned(stored.end[0]);
+    level.strides.y = rule_.splits_rows ? 2 * skewed(half(level.strides.y)) : skewed(level.strides.y);
     level.strides.z = skewed(level.strides.y * (stored.end[1] - stored.begin[1]));
-    level.origin = aligned(-stored.begin[0]) - stored.begin[1] * level.strides.y - stored.begin[2] * level.strides.z;
+    level.origin = before - stored.begin[1] * level.strides.y - stored.begin[2] * level.strides.z;
     level.elements = level.strides.z * (stored.end[2] - stored.begin[2]);
   }
 

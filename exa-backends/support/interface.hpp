@@ -52,7 +52,7 @@ class Interface {
         assign(*solver, param, known.params ? known.params[param] : kSpec.params[param].initial);
       solver->rt.host = host ? *host : ExaHost{};
       solver->define_domain();
-      solver->rt.with_team([&] { solver->initialise(); });
+      solver->rt.complete(true, [&] { solver->initialise(); });
       *instance = reinterpret_cast<ExaInstance*>(solver.release());
     });
     // Even `exit(0)` leaves no solver.
@@ -132,13 +132,13 @@ class Interface {
 
   // On a periodic axis the host sees n nodes, and the program also a copy of node 0 as node n.
   static void complete_host_input(Solver& solver, uint32_t index) {
-    const Runtime& rt = solver.rt;
+    Runtime& rt = solver.rt;
     const AnyField& field = *solver.exported(index);
     const uint8_t* on_nodes = kSpec.fields[index].on_nodes;
-    const auto wrap = [&](int d) { return Wrap{on_nodes[d] && rt.rule.axis[d].periodic, 0, 0}; };
-    if (field.was_written_by_host)
-      exchange(field.origin(rt.finest, field.active[rt.finest]), field.element_bytes, rt.levels[rt.finest],
-               {on_nodes[0] != 0, on_nodes[1] != 0, on_nodes[2] != 0}, {wrap(0), wrap(1), wrap(2)}, true);
+    const auto wrap = [&](int d) { return Wrap{on_nodes[d] != 0, on_nodes[d] && rt.rule.axis[d].periodic, 0, 0}; };
+    const auto copy = [&](auto* origin) { exchange<false>(rt.scheduler, origin, rt.levels[rt.finest], rt.finest, {wrap(0), wrap(1), wrap(2)}, true, false); };
+    void* origin = field.origin(rt.finest, field.active[rt.finest]);
+    if (field.was_written_by_host) field.element_bytes == 8 ? copy(static_cast<double*>(origin)) : copy(static_cast<float*>(origin));
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "builtins.hpp"
+#include "exchange.hpp"
 #include "fields.hpp"
 
 namespace {
@@ -14,19 +15,12 @@ struct Variant {
   const Kernel* kernels;
 };
 
-enum Sharing { kInOrder, kThreaded };
-
-inline Index points_in(const Box& box) {
-  Index points = 1;
-  for (int d = 0; d < kAxes; d++) points *= max<Index>(box.end[d] - box.begin[d], 0);
-  return points;
-}
-
 class Runtime : public Builtins {
  public:
   // The variants are listed from wide to narrow.
   Runtime(const GridRule& rule, std::initializer_list<Variant> variants, const ExaDescriptor& descriptor)
-      : rule(rule), hierarchy(rule, descriptor.cells), team(int(descriptor.threads)), variant(choose(variants, descriptor.simd)) {}
+      : rule(rule), hierarchy(rule, descriptor.cells), team(int(descriptor.threads)), variant(choose(variants, descriptor.simd)),
+        scheduler(levels, rule.axes, team, rule.cache_bytes) {}
 
   const GridRule& rule;
   const Hierarchy hierarchy;
@@ -37,6 +31,7 @@ class Runtime : public Builtins {
   double lower[kAxes] = {}, upper[kAxes] = {};
   Memory memory;
   std::vector<AnyField*> fields;
+  Scheduler scheduler;
 
   // `reductions` is the most that one sweep has.
   void allocate(int reductions) {
@@ -46,33 +41,34 @@ class Runtime : public Builtins {
     segments.begin[0] = 0, segments.end[0] = (segments.end[0] - levels[finest].stored.begin[0]) / kSegment + 2;
     partials_per_sweep_ = points_in(segments);
     const Index partial_bytes = reductions * partials_per_sweep_ * Index(sizeof(double));
-    with_team([&] { partials_ = reinterpret_cast<double*>(memory.allocate(fields, levels, partial_bytes, team)); });
+    complete(true, [&] { partials_ = reinterpret_cast<double*>(memory.allocate(fields, levels, partial_bytes, team)); });
   }
 
+  // What the program has started is done when this returns, even if it fails.
   template <class Program>
-  void with_team(Program program) {
-    team.assemble(points_in(levels[finest].stored), program);
+  void complete(bool needs_team, Program program) {
+    team.assemble(needs_team ? points_in(levels[finest].stored) : 0, [&] {
+      try {
+        program();
+      } catch (...) {
+        scheduler.finish();
+        throw;
+      }
+      scheduler.finish();
+    });
+  }
+
+  // For whatever looks at fields, or at the clock.
+  Runtime& settled() {
+    scheduler.finish();
+    return *this;
   }
 
   void zero_fields() { Memory::zero(fields, levels, team); }
 
-  void run(int kernel, const void* arguments, const Box& box, Sharing sharing) {
-    const Index points = points_in(box);
-    if (points == 0) return;
-    const int threads = sharing == kThreaded ? team.threads_for(points) : 1;
-    // Slabs of the outermost axis keep a thread's rows together, unless that axis is too short to share out evenly.
-    int axis = rule.axes - 1;
-    const auto length = [&](int d) { return box.end[d] - box.begin[d]; };
-    if (axis == 2 && length(2) < 8 * threads && length(1) > length(2)) axis = 1;
-    const auto boundary = [&](int piece) {
-      const Index at = box.begin[axis] + length(axis) * piece / threads;
-      return axis > 0 || piece == threads ? at : max(box.begin[0], round_down(at, kSegment));
-    };
-    team.share(threads, [&](int piece) {
-      Box part = box;
-      part.begin[axis] = boundary(piece), part.end[axis] = boundary(piece + 1);
-      variant.kernels[kernel](arguments, part);
-    });
+  template <class Arguments>
+  void run(const Sweep& sweep, const Arguments& arguments, const Box& box, int level, Lifetimes lifetimes = {}) {
+    scheduler.run(variant.kernels[sweep.kernel], sweep, arguments, box, level, lifetimes);
   }
 
   // Room for the partial results of a sweep's reduction with this number.

@@ -14,9 +14,6 @@
 #include <arm_neon.h>
 #endif
 
-// For a lambda: vectors that it captures stay in registers only if it is inlined.
-#define EXA_IN_PLACE __attribute__((always_inline))
-
 namespace {
 namespace exa {
 
@@ -46,19 +43,19 @@ struct Counting : Counting<kCount - 1, kCount - 1, kIndices...> {};
 template <int... kIndices>
 struct Counting<0, kIndices...> : Sequence<kIndices...> {};
 
-template <int kFirst, int kStep, int kRepeat, class V, int... kLane>
-EXA_INLINE V pick(V a, V b, Sequence<kLane...>) {
+template <class V, class Source, int... kLane>
+EXA_INLINE V shuffle(V a, V b, Source source, Sequence<kLane...>) {
 #if defined(__clang__) || __GNUC__ >= 12
-  return __builtin_shufflevector(a, b, ((kFirst + kLane * kStep) / kRepeat)...);
+  return __builtin_shufflevector(a, b, source(kLane)...);
 #else
-  return __builtin_shuffle(a, b, MaskFor<V>{((kFirst + kLane * kStep) / kRepeat)...});
+  return __builtin_shuffle(a, b, MaskFor<V>{source(kLane)...});
 #endif
 }
 
 // Lane i of the result is lane (kFirst + i * kStep) / kRepeat of a and b side by side.
 template <int kFirst, int kStep = 1, int kRepeat = 1, class V>
 EXA_INLINE V pick(V a, V b) {
-  return pick<kFirst, kStep, kRepeat>(a, b, Counting<kLanesOf<V>>{});
+  return shuffle(a, b, [](int lane) { return (kFirst + lane * kStep) / kRepeat; }, Counting<kLanesOf<V>>{});
 }
 
 template <class V, class Lane, int... kLane>
@@ -69,6 +66,19 @@ EXA_INLINE V make_vector(Lane lane, Sequence<kLane...>) {
 template <class V, class Lane>
 EXA_INLINE V make_vector(Lane lane) {
   return make_vector<V>(lane, Counting<kLanesOf<V>>{});
+}
+
+// The lower half of a and of b, lane by lane in turn; or with kUpper the other halves.
+template <bool kUpper = false, class V>
+EXA_INLINE V interleave(V a, V b) {
+  return shuffle(a, b, [](int lane) { return lane % 2 * kLanesOf<V> + (lane + kUpper * kLanesOf<V>) / 2; }, Counting<kLanesOf<V>>{});
+}
+
+template <class V>
+EXA_INLINE auto lower_half(V value) {
+  Vector<Element<V>, kLanesOf<V> / 2> half;
+  __builtin_memcpy(&half, &value, sizeof half);
+  return half;
 }
 
 template <class To, class V>
@@ -101,6 +111,23 @@ EXA_INLINE void store(Element<V>* to, V value, Mask lanes) {
   stored = select(lanes, value, V(stored));
 }
 
+// The even or the odd lanes.
+template <int kParity, class V>
+EXA_INLINE auto lanes_of_parity(V value) {
+  return lower_half(pick<kParity, 2>(value, value));
+}
+template <int kParity>
+EXA_INLINE AllLanes lanes_of_parity(AllLanes) {
+  return {};
+}
+
+// Consecutive points into a split row.
+template <class V, class Mask>
+EXA_INLINE void store_split(Element<V>* row, Index i0, Strides strides, V value, Mask lanes) {
+  store(row + split(i0, strides), lanes_of_parity<0>(value), lanes_of_parity<0>(lanes));
+  store(row + split(i0 + 1, strides), lanes_of_parity<1>(value), lanes_of_parity<1>(lanes));
+}
+
 template <class V, class = Element<V>>
 EXA_INLINE V fma(V a, V b, V c) {
   [[maybe_unused]] constexpr int kBytes = sizeof(V), kIsDouble = sizeof(Element<V>) == 8;
@@ -121,20 +148,6 @@ EXA_INLINE V fma(V a, V b, V c) {
 #endif
   return a * b + c;
 }
-
-// Where an instruction exists, as for sqrt, fabs and floor, the compiler joins the lanes again.
-#define EXA_LANES_OF_ONE(name)                                                   \
-  template <class V, class = Element<V>>                                         \
-  EXA_INLINE V name(V a) {                                                       \
-    return make_vector<V>([a](int lane) EXA_IN_PLACE { return name(a[lane]); }); \
-  }
-#define EXA_LANES_OF_TWO(name)                                                               \
-  template <class V, class = Element<V>>                                                     \
-  EXA_INLINE V name(V a, V b) {                                                              \
-    return make_vector<V>([a, b](int lane) EXA_IN_PLACE { return name(a[lane], b[lane]); }); \
-  }
-EXA_FUNCTIONS_OF_ONE(EXA_LANES_OF_ONE)
-EXA_FUNCTIONS_OF_TWO(EXA_LANES_OF_TWO)
 
 template <class V, class = Element<V>>
 EXA_INLINE auto to_int(V value) {
@@ -187,6 +200,12 @@ struct Lanes {
     return pick<0, 2>(load(from), load(from + kCount));
   }
 
+  // Consecutive points from a split row.
+  template <class T>
+  static EXA_INLINE Of<T> load_split(const T* row, Index i0, Strides strides) {
+    return interleave(load(row + split(i0, strides)), load(row + split(i0 + 1, strides)));
+  }
+
   // Element (i0 + kOffset + lane) / 2 of the row.
   template <int kOffset, class T>
   static EXA_INLINE Of<T> load_halved(const T* row, Index i0) {
@@ -217,6 +236,36 @@ struct Lanes {
       body(i0, lanes & (kCount % kModulus == 0 ? always : on_stripe(i0)));
     });
   }
+
+  // Calls body(pair, parity, lanes) for vectors of the points 2 * pair + parity, 2 * (pair + 1) + parity and so on.
+  template <class Body>
+  static EXA_INLINE void for_each_vector_by_parity(Index begin, Index end, Stripe<2> stripe, Body body) {
+    const Index parity = stripe.residue & 1;
+    for_each_vector(half(begin + 1 - parity), half(end + 1 - parity), [&](Index pair, auto lanes) EXA_IN_PLACE { body(pair, parity, lanes); });
+  }
+
+  template <class Body>
+  static EXA_INLINE void for_each_vector_by_parity(Index begin, Index end, Body body) {
+#pragma GCC unroll 1
+    for (Index parity = 0; parity < 2; parity++) for_each_vector_by_parity(begin, end, Stripe<2>{parity}, body);
+  }
+
+  // A value that the last vector computed for the point before each of this one's.
+  template <class T>
+  class Carry {
+   public:
+    // Only the first lane counts: the value for the point before the row's first vector.
+    EXA_INLINE explicit Carry(Of<T> before_first) : last_(pick<0, 0>(before_first, before_first)) {}
+
+    EXA_INLINE Of<T> shift_in(Of<T> here) {
+      const Of<T> before = pick<kCount - 1>(last_, here);
+      last_ = here;
+      return before;
+    }
+
+   private:
+    Of<T> last_;
+  };
 
   // Three vectors of a row that slide along it. Neighbours along x come from registers, which is faster than unaligned
   // loads and never waits for a store to the same row.

@@ -81,9 +81,20 @@ class Team {
     wait_until([&] { return unfinished_ == 0; });
   }
 
+  // Pieces that depend on one another each count how far they have come. Every piece has a thread of its own that
+  // takes it first, so one that is waited for always gets to run.
+  void reset_progress(int count) {
+    for (int piece = 0; piece < count; piece++) pieces_[piece].progress.store(0, std::memory_order_relaxed);
+  }
+  void tell_progress(int piece, Index progress) { pieces_[piece].progress.store(progress, std::memory_order_release); }
+  void await_progress(int piece, Index progress) const {
+    wait_until([&] { return pieces_[piece].progress.load(std::memory_order_acquire) >= progress; });
+  }
+
  private:
   struct alignas(64) Piece {
     std::atomic<bool> is_open{false};
+    std::atomic<Index> progress{0};
   };
 
   template <class Condition>

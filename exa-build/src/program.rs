@@ -65,7 +65,10 @@ impl Program {
     }
 
     fn target<'a>(&'a self, platform: &'a Platform, symbol: &'a str) -> Target<'a> {
-        Target { name: &self.name, symbol, simd: &platform.node.cpu.simd }
+        let cpu = &platform.node.cpu;
+        let second_level = cpu.caches.iter().find(|cache| cache.level.get() == 2);
+        let cache_bytes = second_level.map(|cache| cache.size.0 / u64::from(cache.shared_by.get()));
+        Target { name: &self.name, symbol, simd: &cpu.simd, cache_bytes }
     }
 }
 

@@ -104,7 +104,11 @@ mod tests {
         let file = |name: &str, role| SourceFile { name: name.to_owned(), text: String::new(), role };
         let solver =
             [file("exa.h", Role::Header), file("a.cpp", Role::Baseline), file("wide.cpp", Role::Kernels(Simd::Avx2))];
-        lists(&Target { name: "heat", symbol: "exa_heat", simd: &platform.node.cpu.simd }, &platform, &solver)
+        lists(
+            &Target { name: "heat", symbol: "exa_heat", simd: &platform.node.cpu.simd, cache_bytes: None },
+            &platform,
+            &solver,
+        )
     }
 
     #[test]

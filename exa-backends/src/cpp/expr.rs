@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use exa_ir::ir::*;
 use exa_ir::text::{Text, join};
 
-use super::kernel::Kernels;
+use super::kernel_set::Kernels;
 use super::levels::{number, plus, test};
 use super::namer::{Names, Scope};
 use super::operands::Operands;
@@ -18,6 +18,12 @@ pub struct Writer<'a> {
     pub out: Text,
     /// The names of variables, and in a kernel of all else that it gets as a number.
     pub named: HashMap<ExprKind, String>,
+    /// In a kernel: the parts that it reads from a table, with the table's name.
+    pub tables: HashMap<Expr, String>,
+    /// The parts that come from an object or a variable that is set up for the row.
+    pub prepared: HashMap<Expr, String>,
+    /// A variable that takes the value of each store.
+    pub keeps_stored: Option<String>,
     /// Of the sweep that is being written.
     pub operands: Operands,
     /// The function, unless this writes a kernel.
@@ -36,8 +42,8 @@ pub struct Host<'a> {
 pub struct Vectors {
     /// The variables that have a value for each lane.
     pub varying: HashSet<VariableId>,
-    /// The loads and transfers that come from an object set up for the row.
-    pub prepared: HashMap<ExprKind, String>,
+    /// A vector holds the points `2 * pair + parity` and so on, not those from `i0` on.
+    pub by_parity: bool,
     /// The lanes in which the enclosing conditions hold.
     pub condition: Option<String>,
 }
@@ -94,7 +100,19 @@ pub fn comment(sources: &Sources, span: Span) -> String {
 impl<'a> Writer<'a> {
     pub fn new(program: &'a Program, names: &'a Names, host: Option<Host<'a>>) -> Self {
         let (scope, operands) = (names.scope(host.is_some()), Operands::default());
-        Writer { program, names, scope, out: Text::default(), named: HashMap::new(), operands, host, vectors: None }
+        Writer {
+            program,
+            names,
+            scope,
+            out: Text::default(),
+            named: HashMap::new(),
+            tables: HashMap::new(),
+            prepared: HashMap::new(),
+            keeps_stored: None,
+            operands,
+            host,
+            vectors: None,
+        }
     }
 
     pub fn declare(&mut self, variable: VariableId) -> String {
@@ -126,11 +144,19 @@ impl<'a> Writer<'a> {
     }
 
     fn code(&self, expr: &Expr) -> Code {
-        let prepared = self.vectors.as_ref().and_then(|vectors| vectors.prepared.get(expr.kind()));
-        if let Some(name) = expr.operands().is_empty().then(|| prepared.or(self.named.get(expr.kind()))).flatten() {
+        if let Some(name) = self.prepared.get(expr).or_else(|| self.named.get(expr.kind())) {
             return Code(name.clone(), PRIMARY);
         }
+        let by_parity = self.vectors.as_ref().map(|vectors| vectors.by_parity);
         let text = match expr.kind() {
+            ExprKind::Op(Op::Tabulated(axis)) if self.tables.contains_key(expr) => {
+                match (&self.tables[expr], axis, by_parity) {
+                    (table, 0, Some(true)) => format!("L::load_doubled({table} + 2 * pair + parity)"),
+                    (table, 0, Some(false)) => format!("L::load({table} + i0)"),
+                    (table, ..) => format!("{table}[i{axis}]"),
+                }
+            }
+            ExprKind::Op(op) if op.is_placement() => return self.code(&expr.operands()[0]),
             ExprKind::Op(op) => return self.operation(*op, expr),
             ExprKind::Constant(Value::Number { bits }) => {
                 let text = literal(f64::from_bits(*bits), expr.ty());
@@ -138,6 +164,7 @@ impl<'a> Writer<'a> {
             }
             ExprKind::Constant(Value::Text(text)) => format!("Text({})", string_literal(text)),
             ExprKind::Variable(id) => self.variable(*id).into(),
+            ExprKind::Index(0) if by_parity == Some(true) => "(2 * L::index(pair) + Int(parity))".into(),
             ExprKind::Index(0) if self.vectors.is_some() => "L::index(i0)".into(),
             ExprKind::Index(axis) => format!("Int(i{axis})"),
             ExprKind::Cells(LevelRef::FINEST, axis) => format!("rt.hierarchy.cells({axis})"),
@@ -147,7 +174,8 @@ impl<'a> Writer<'a> {
             ExprKind::Load(access) if self.vectors.is_some() => self.vector_load(access),
             ExprKind::Load(access) => self.operands.element(access),
             ExprKind::Transfer(transfer) => {
-                let ((direction, arguments), axes) = (self.operands.transfer(transfer), self.program.grid.axes.len());
+                let ((direction, arguments), axes) =
+                    (self.operands.transfer(transfer, expr.ty()), self.program.grid.axes.len());
                 let indices = (0..3).map(|axis| if axis < axes { format!("i{axis}") } else { "0".into() });
                 format!("transfer_at({direction}, {arguments}, {})", join(indices, ", "))
             }
@@ -157,17 +185,27 @@ impl<'a> Writer<'a> {
         Code(text, PRIMARY)
     }
 
-    /// A pointer to the row of the access.
-    pub fn row_of(&self, access: &Access) -> String {
-        format!("{}{}", self.operands.pointer(access), self.operands.row_terms(access))
+    /// Where the vector of an access to the sweep's own level starts, if its lanes lie side by side in memory.
+    pub fn vector_address(&self, access: &Access) -> Option<String> {
+        let (row, offset) = (self.operands.row(access), access.offset[0]);
+        match (self.vectors.as_ref()?.by_parity, self.operands.pointer(access).is_split) {
+            (true, _) => {
+                Some(format!("{row} + split({}, {}) + pair", plus("parity", offset), self.operands.strides(access)))
+            }
+            (false, false) => Some(format!("{row} + {}", plus("i0", offset))),
+            (false, true) => None,
+        }
     }
 
     fn vector_load(&self, access: &Access) -> String {
-        let (row, offset) = (self.row_of(access), access.offset[0]);
-        match access.scale {
-            Scale::Same => format!("L::load({row} + {})", plus("i0", offset)),
-            Scale::Double => format!("L::load_doubled({row} + {})", plus("2 * i0", offset)),
-            Scale::Half => format!("L::load_halved<{offset}>({row}, i0)"),
+        let (row, offset) = (self.operands.row(access), access.offset[0]);
+        match (access.scale, self.vector_address(access)) {
+            (Scale::Same, Some(address)) => format!("L::load({address})"),
+            (Scale::Same, None) => {
+                format!("L::load_split({row}, {}, {})", plus("i0", offset), self.operands.strides(access))
+            }
+            (Scale::Double, _) => format!("L::load_doubled({row} + {})", plus("2 * i0", offset)),
+            (Scale::Half, _) => format!("L::load_halved<{offset}>({row}, i0)"),
         }
     }
 
@@ -240,8 +278,8 @@ impl<'a> Writer<'a> {
         let operands = join(expr.operands().iter().map(operand), ", ");
         let place = string_literal(&self.program.sources.place(expr.span));
         let method = match builtin {
-            Builtin::Native(text) if expr.ty() == Type::Unit => return text.clone(),
-            Builtin::Native(text) => return format!("{}({text})", type_name(expr.ty())),
+            Builtin::Native(text) if expr.ty() == Type::Unit => return format!("rt.settled();\n{text}"),
+            Builtin::Native(text) => return format!("(rt.settled(), {}({text}))", type_name(expr.ty())),
             Builtin::Precision => return "rt.precision".into(),
             Builtin::Join => return format!("rt.to_text({{{operands}}})"),
             Builtin::Print => return format!("rt.print({{{operands}}})"),
@@ -258,14 +296,14 @@ impl<'a> Writer<'a> {
             Builtin::SetPrecision => "set_precision",
             Builtin::Rand => "rand",
             Builtin::Seed => "seed",
-            Builtin::StartTimer => "start_timer",
-            Builtin::StopTimer => "stop_timer",
+            Builtin::StartTimer => "settled().start_timer",
+            Builtin::StopTimer => "settled().stop_timer",
             Builtin::TotalTime => "total_time",
             Builtin::MeanTime => "mean_time",
             Builtin::LastTime => "last_time",
             Builtin::PrintTimers => "print_timers",
             Builtin::WriteTimers => "write_timers",
-            Builtin::ZeroFields => "zero_fields",
+            Builtin::ZeroFields => "settled().zero_fields",
             Builtin::Report => "report_solve",
         };
         format!("rt.{method}({operands})")

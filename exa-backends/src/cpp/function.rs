@@ -5,8 +5,9 @@ use exa_ir::ir::*;
 use exa_ir::text::{Text, join};
 
 use super::expr::{Writer, comment, string_literal, type_name};
+use super::footprint::{Footprint, footprints};
 use super::kernel;
-use super::levels::number;
+use super::levels::{number, test};
 use super::operands::{Operands, pointer_value};
 use super::stmt::way;
 
@@ -30,15 +31,16 @@ impl Writer<'_> {
     }
 
     pub fn exchange(&self, Exchange { field, duplicates, downstream, filled, ghosts }: &Exchange) -> String {
-        let (axes, stored) = (self.program.grid.axes.len(), &self.program.fields[field.field]);
-        let wraps = (0..axes).map(|axis| format!("{{{}, {}, {}}}", duplicates[axis], filled[axis], ghosts[axis]));
+        let (program, level) = (self.program, number(field.level));
+        let on_nodes = program.fields[field.field].on_nodes;
+        let wraps = (0..program.grid.axes.len())
+            .map(|d| format!("{{{}, {}, {}, {}}}", on_nodes[d], duplicates[d], filled[d], ghosts[d]));
         format!(
-            "exchange(reinterpret_cast<char*>({}), {}, rt.levels[{}], {{{}}}, {{{}}}, {downstream});",
-            pointer_value(field, self.program, self.names),
-            stored.element.bytes(),
-            number(field.level),
-            join(&stored.on_nodes[..axes], ", "),
+            "exchange<{}>(rt.scheduler, {}, rt.levels[{level}], {level}, {{{}}}, {downstream}, {});",
+            program.split_fields.contains(&field.field),
+            pointer_value(field, program, self.names),
             join(wraps, ", "),
+            program.chains_exchanges,
         )
     }
 
@@ -65,22 +67,55 @@ impl Writer<'_> {
     }
 
     fn run_kernel(&mut self, sweep: &Sweep, plan: &Plan, usage: &Usage) {
-        let kernel = kernel::write(sweep, plan, usage, self);
+        let tabulated = kernel::placed(sweep, |op| matches!(op, Op::Tabulated(_))).into_iter().enumerate();
+        let tables: Vec<_> = tabulated.map(|(number, part)| (part.clone(), self.fill_table(number, &part))).collect();
+        let kernel = kernel::write(sweep, plan, usage, self, &tables);
         let values = join(kernel.operands.iter().map(|operand| &operand.value), ", ");
-        let partials = kernel.partials.clone();
+        let (partials, lifetimes) = (kernel.partials.clone(), self.lifetimes(plan, usage));
         let host = self.host.as_mut().expect("a sweep is in a function");
         let name = host.kernels.add(kernel, &format!("{}_{}", host.routine.name, sweep.name), self.names);
         self.out.line(format!("const arguments::{name} argument = {{{values}}};"));
-        self.out.line(format!(
-            "rt.run(kernel::{name}, &argument, box, {});",
-            if plan.threads.is_ok() { "kThreaded" } else { "kInOrder" }
-        ));
+        self.out.line(format!("rt.run(sweeps::{name}, argument, box, {}{lifetimes});", number(sweep.space.level)));
         for ((variable, op), partials) in usage.reductions.iter().zip(partials) {
             self.out.line(format!(
-                "{0} = rt.total<{1}>({0}, argument.{partials});",
+                "{0} = rt.settled().total<{1}>({0}, argument.{partials});",
                 self.variable(*variable),
                 way(*op)
             ));
+        }
+    }
+
+    /// Returns the table's name.
+    fn fill_table(&mut self, number: usize, part: &Expr) -> String {
+        let Some((Op::Tabulated(axis), _)) = part.as_op() else { unreachable!("only tabulated parts are listed") };
+        let (name, ty) = (self.scope.take("table"), type_name(part.ty()));
+        self.out.line(format!("{ty}* const {name} = rt.scheduler.table<{ty}>({number}, box, {axis});"));
+        self.out.line(format!("{} {name}[i{axis}] = {};", along(axis), self.expr(part)));
+        name
+    }
+
+    /// The last argument of `rt.run`, if a field's values begin or end with this sweep.
+    fn lifetimes(&self, plan: &Plan, usage: &Usage) -> String {
+        let positions = self.host.as_ref().expect("a sweep is in a function").positions;
+        let (mut produced, mut retired) = (Vec::new(), Vec::new());
+        for (at, Footprint { access, writes, .. }) in footprints(usage, self.program).iter().enumerate().take(64) {
+            let bit = format!("{:#x}ull", 1u64 << at);
+            if let Some((.., dead)) =
+                plan.retires.iter().find(|end| !writes && (end.0, end.1) == (access.field, access.level))
+            {
+                let level =
+                    if self.host.as_ref().is_some_and(|host| host.routine.has_levels) { "level" } else { "rt.finest" };
+                let test = test(*dead, positions - *dead, level, "rt.finest");
+                retired.push(if test == "true" { bit } else { format!("({test} ? {bit} : 0)") });
+            } else if *writes && plan.produces.contains(&access.field) {
+                produced.push(bit);
+            }
+        }
+        let bits = |bits: &[String]| if bits.is_empty() { "0".into() } else { bits.join(" | ") };
+        if produced.is_empty() && retired.is_empty() {
+            String::new()
+        } else {
+            format!(", {{{}, {}}}", bits(&produced), bits(&retired))
         }
     }
 
@@ -88,12 +123,13 @@ impl Writer<'_> {
         self.operands = Operands::new(sweep, usage, self.program, self.names, &mut self.scope);
         let declarations = self.operands.list.iter().map(|operand| operand.declared_as(&operand.value));
         let mut declarations: Vec<_> = declarations.collect();
-        // A call in the body may advance a field, and then the pointers hold only for one point.
+        declarations.insert(0, "rt.settled();".into());
+        // A call in the body may start sweeps or advance a field, and then all this holds only for one point.
         if !usage.has_effect {
             declarations.drain(..).for_each(|line| self.out.line(line));
         }
         for axis in (0..sweep.space.ranges.len()).rev() {
-            self.out.open(format!("for (Index i{axis} = box.begin[{axis}]; i{axis} < box.end[{axis}]; i{axis}++) {{"));
+            self.out.open(format!("{} {{", along(axis)));
         }
         for rule in &sweep.space.lattice {
             self.out.line(format!(
@@ -103,10 +139,7 @@ impl Writer<'_> {
                 rule.residue
             ));
         }
-        declarations
-            .into_iter()
-            .chain(self.operands.declare_row(sweep.space.level))
-            .for_each(|line| self.out.line(line));
+        declarations.into_iter().chain(self.operands.rows.clone()).for_each(|line| self.out.line(line));
         self.body(&sweep.body);
         sweep.space.ranges.iter().for_each(|_| self.out.close("}"));
     }
@@ -119,4 +152,9 @@ pub fn weighted_indices(rule: &Congruence, first: usize) -> String {
         .map(|(axis, weight)| if *weight == 1 { format!("i{axis}") } else { format!("{weight} * i{axis}") })
         .collect();
     if terms.is_empty() { "0".into() } else { terms.join(" + ") }
+}
+
+/// The head of a loop along one axis of `box`.
+fn along(axis: usize) -> String {
+    format!("for (Index i{axis} = box.begin[{axis}]; i{axis} < box.end[{axis}]; i{axis}++)")
 }

@@ -1,18 +1,16 @@
 //! Row kernels: a sweep's body for any box of its points, as a function of plain arguments.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use exa_ir::analysis::Usage;
 use exa_ir::ir::*;
-use exa_ir::text::{Text, join};
+use exa_ir::text::join;
 
 use super::expr::{Vectors, Writer, comment, type_name};
+use super::footprint::{footprints, traits};
 use super::function::weighted_indices;
-use super::in_namespace;
-use super::namer::Names;
-use super::operands::{Operand, Operands};
+use super::operands::{Operand, Operands, row_of};
 use super::stmt::way;
-use crate::Simd;
 
 /// Each takes three registers.
 const MOST_WINDOWS: usize = 4;
@@ -21,67 +19,89 @@ pub struct Kernel {
     pub operands: Vec<Operand>,
     /// The operand of each reduction.
     pub partials: Vec<String>,
-    head: String,
-    scalar: String,
+    /// For the scheduler; see `footprint.rs`.
+    pub touches: Vec<(String, String)>,
+    pub traits: String,
+    pub head: String,
+    pub scalar: String,
     /// If the sweep is vectorised.
-    vector: Option<String>,
+    pub vector: Option<String>,
 }
 
-/// The distinct kernels of a program. Colours share one, and so do the variants of a function.
-#[derive(Default)]
-pub struct Kernels {
-    list: Vec<(String, Kernel)>,
-    by_text: HashMap<String, usize>,
-    taken: HashSet<String>,
-    pub most_reductions: usize,
+/// The distinct parts of the body that carry this placement, outermost first.
+pub fn placed(sweep: &Sweep, is_wanted: fn(Op) -> bool) -> Vec<Expr> {
+    let mut found = Vec::new();
+    for_each_expr(&sweep.body, |expr| {
+        expr.replace(&mut |node| {
+            node.as_op().filter(|(op, _)| is_wanted(*op))?;
+            found.extend((!found.contains(node)).then(|| node.clone()));
+            Some(node.clone())
+        });
+    });
+    found
 }
 
-pub fn write(sweep: &Sweep, plan: &Plan, usage: &Usage, caller: &Writer) -> Kernel {
+/// `tables` has the caller's name for each tabulated part.
+pub fn write(sweep: &Sweep, plan: &Plan, usage: &Usage, caller: &Writer, tables: &[(Expr, String)]) -> Kernel {
+    let program = caller.program;
     let body = |in_vectors| {
-        let mut writer = KernelWriter { writer: Writer::new(caller.program, caller.names, None), sweep, usage };
-        let (residues, partials) = writer.take_operands(caller);
-        writer.rows(&residues, &partials, in_vectors);
-        (writer.writer.out.finish(), writer.writer.operands.list, partials)
+        let mut kernel = KernelWriter { writer: Writer::new(program, caller.names, None), sweep, plan, usage };
+        let (residues, partials) = kernel.take_operands(caller, tables);
+        kernel.rows(&residues, &partials, in_vectors);
+        (kernel.writer.out.finish(), kernel.writer.operands, partials)
     };
     let (scalar, operands, partials) = body(false);
-    let obstacles =
-        [("threaded", &plan.threads), ("vectorised", &plan.vectors)].into_iter().filter_map(|(what, verdict)| {
-            verdict.as_ref().err().map(|obstacle| format!("\n// Not {what}: {}.", obstacle.reason))
-        });
-    let head = comment(&caller.program.sources, sweep.span) + &join(obstacles, "");
-    Kernel { operands, partials, head, scalar, vector: plan.vectors.is_ok().then(|| body(true).0) }
+    let mut facts = program.describe(plan);
+    facts.retain(|fact| fact.starts_with("not "));
+    Kernel {
+        touches: footprints(usage, program)
+            .iter()
+            .map(|footprint| footprint.touch(sweep, &operands, program))
+            .collect(),
+        traits: traits(plan, usage, &operands),
+        head: comment(&program.sources, sweep.span) + &join(facts.iter().map(|fact| format!("\n// It is {fact}.")), ""),
+        operands: operands.list,
+        partials,
+        scalar,
+        vector: plan.vectors.is_ok().then(|| body(true).0),
+    }
 }
 
 struct KernelWriter<'a> {
     writer: Writer<'a>,
     sweep: &'a Sweep,
+    plan: &'a Plan,
     usage: &'a Usage,
 }
 
+/// A transfer, with the type that computes it for a row and the name of its scratch line.
+type RowTransfer = (Transfer, String, String);
+
 impl KernelWriter<'_> {
     /// Returns the names of the congruences' residues and of the reductions' partial results.
-    fn take_operands(&mut self, caller: &Writer) -> (Vec<String>, Vec<String>) {
-        let Writer { program, names, scope, operands, named, .. } = &mut self.writer;
+    fn take_operands(&mut self, caller: &Writer, tables: &[(Expr, String)]) -> (Vec<String>, Vec<String>) {
+        let Writer { program, names, scope, operands, named, tables: own_tables, .. } = &mut self.writer;
         *operands = Operands::new(self.sweep, self.usage, program, names, scope);
-        for_each_node(&self.sweep.body, |node| {
+        let mut add = |ty: &str, wanted: &str, value| {
+            let name = scope.take(wanted);
+            operands.add(ty, name.clone(), value);
+            name
+        };
+        for (part, table) in tables {
+            own_tables.insert(part.clone(), add(&format!("const {}*", type_name(part.ty())), "table", table.clone()));
+        }
+        let mut take_number = |node: &Expr| {
             let wanted = match node.kind() {
                 ExprKind::Variable(id) if !self.usage.declared.contains(id) => program.variables[*id].name.clone(),
                 ExprKind::Cells(_, axis) => format!("cells_{axis}"),
                 ExprKind::Spacing(_, axis) => format!("spacing_{axis}"),
                 ExprKind::Origin(axis) => format!("origin_{axis}"),
-                _ => return,
+                _ => return own_tables.contains_key(node).then(|| node.clone()),
             };
-            named.entry(node.kind().clone()).or_insert_with(|| {
-                let name = scope.take(&wanted);
-                operands.add(type_name(node.ty()), name.clone(), caller.expr(node));
-                name
-            });
-        });
-        let mut add = |ty, wanted: &str, value| {
-            let name = scope.take(wanted);
-            operands.add(ty, name.clone(), value);
-            name
+            named.entry(node.kind().clone()).or_insert_with(|| add(type_name(node.ty()), &wanted, caller.expr(node)));
+            None
         };
+        for_each_expr(&self.sweep.body, |expr| drop(expr.replace(&mut take_number)));
         let residues =
             self.sweep.space.lattice.iter().map(|rule| add("Index", "colour", rule.residue.to_string())).collect();
         let partials = self.usage.reductions.iter().enumerate().map(|(at, (variable, _))| {
@@ -98,49 +118,34 @@ impl KernelWriter<'_> {
         let (space, reductions) = (&self.sweep.space, &self.usage.reductions);
         // Copies, which no store to a field can alias.
         for operand in &self.writer.operands.list {
-            self.writer.out.line(operand.declared_as(&format!("argument.{}", operand.name)));
+            let unused = if operand.ty == "Strides" && space.ranges.len() == 1 { "[[maybe_unused]] " } else { "" };
+            self.writer.out.line(format!("{unused}{}", operand.declared_as(&format!("argument.{}", operand.name))));
         }
-        let scratch = if in_vectors { self.start_vectors() } else { Vec::new() };
+        let transfers = if in_vectors { self.start_vectors() } else { Vec::new() };
         let writer = &mut self.writer;
-        writer.out.open(
-            "for_each_row(box, [&](Index begin, Index end, [[maybe_unused]] Index i1, [[maybe_unused]] Index i2) {",
-        );
-        writer.operands.declare_row(space.level).into_iter().for_each(|line| writer.out.line(line));
+        writer.out.open("for_each_row(box, [&](Index begin, Index end, [[maybe_unused]] Index i1, [[maybe_unused]] Index i2) EXA_IN_PLACE {");
         for (variable, op) in reductions {
-            let (name, start) = (
-                writer.declare(*variable),
-                format!("neutral<{}, {}>()", way(*op), type_name(writer.program.variables[*variable].ty)),
-            );
-            writer.out.line(if in_vectors {
-                format!("auto {name} = L::splat({start});")
-            } else {
-                format!("auto {name} = {start};")
-            });
+            let start = format!("neutral<{}, {}>()", way(*op), type_name(writer.program.variables[*variable].ty));
+            let (name, start) =
+                (writer.declare(*variable), if in_vectors { format!("L::splat({start})") } else { start });
+            writer.out.line(format!("auto {name} = {start};"));
         }
         let (mut stripe, mut tests) = (None, Vec::new());
         for (rule, residue) in space.lattice.iter().zip(residues) {
+            let (modulus, across) = (rule.modulus, weighted_indices(rule, 1));
             match rule.weights[0] {
-                0 => tests.push(format!("modulo({}, {}) == {residue}", weighted_indices(rule, 1), rule.modulus)),
-                _ => {
-                    stripe = Some((
-                        rule.modulus,
-                        format!("Stripe<{}>{{{residue} - ({})}}", rule.modulus, weighted_indices(rule, 1)),
-                    ))
-                }
+                0 => tests.push(format!("modulo({across}, {modulus}) == {residue}")),
+                _ => stripe = Some((modulus, format!("Stripe<{modulus}>{{{residue} - ({across})}}"))),
             }
         }
         if !tests.is_empty() {
             writer.out.open(format!("if ({}) {{", tests.join(" && ")));
         }
+        writer.operands.rows.iter().for_each(|line| writer.out.line(line));
         if in_vectors {
-            self.vector_loop(stripe.map(|stripe| stripe.1), scratch);
+            self.vector_loop(stripe.map(|stripe| stripe.1), transfers)
         } else {
-            let (first, step) = stripe.map_or(("begin".into(), "++".into()), |(by, stripe)| {
-                (stripe + ".first_from(begin)", format!(" += {by}"))
-            });
-            writer.out.open(format!("for (Index i0 = {first}; i0 < end; i0{step}) {{"));
-            writer.body(&self.sweep.body);
-            writer.out.close("}");
+            self.scalar_loop(stripe)
         }
         let writer = &mut self.writer;
         if !tests.is_empty() {
@@ -154,11 +159,36 @@ impl KernelWriter<'_> {
         writer.out.close("});");
     }
 
-    /// Chooses the lanes, and returns each transfer with its type and its scratch line.
-    fn start_vectors(&mut self) -> Vec<(Transfer, String, String)> {
+    fn scalar_loop(&mut self, stripe: Option<(i64, String)>) {
+        let writer = &mut self.writer;
+        // What a Gauss-Seidel sweep has just written stays in a register.
+        if let (true, None, [body @ .., Stmt::Store(written, value)]) =
+            (self.plan.slides, &stripe, &self.sweep.body[..])
+            && self.usage.stores().count() == 1
+            && written.scale == Scale::Same
+            && !body.iter().any(|stmt| stmt.any(&|inner| matches!(inner, Stmt::Store(..))))
+            && let before = Expr::leaf(ExprKind::Load(*written), value.ty(), value.span).shifted(-1)
+            && value.any(&|node| *node == before)
+        {
+            let (name, first) = (writer.scope.take("before"), writer.expr(&before));
+            writer.out.line(format!("Index i0 = begin;\nauto {name} = {first};"));
+            writer.prepared.insert(before, name.clone());
+            writer.out.open("for (; i0 < end; i0++) {");
+            writer.keeps_stored = Some(name);
+        } else {
+            let (first, step) = stripe.map_or(("begin".into(), "++".into()), |(by, stripe)| {
+                (stripe + ".first_from(begin)", format!(" += {by}"))
+            });
+            writer.out.open(format!("for (Index i0 = {first}; i0 < end; i0{step}) {{"));
+        }
+        writer.body(&self.sweep.body);
+        writer.out.close("}");
+    }
+
+    /// Chooses the lanes, and declares what lasts for all rows.
+    fn start_vectors(&mut self) -> Vec<RowTransfer> {
         let (writer, mut widest) = (&mut self.writer, Type::F32);
-        let varying = self.usage.declared.iter().copied().collect();
-        writer.vectors = Some(Vectors { varying, ..Vectors::default() });
+        writer.vectors = Some(Vectors { varying: self.usage.declared.iter().copied().collect(), ..Vectors::default() });
         for_each_stmt(&self.sweep.body, &mut |stmt| {
             let is_wide = |node: &Expr| node.ty() == Type::F64 && writer.varies(node);
             let sets_wide = |value: &Expr| value.ty() == Type::F64 && !matches!(stmt, Stmt::Declare(..));
@@ -166,45 +196,92 @@ impl KernelWriter<'_> {
                 widest = Type::F64;
             }
         });
-        writer.vectors = Some(Vectors::default());
+        writer.vectors = Some(Vectors { by_parity: self.plan.by_parity, ..Vectors::default() });
         writer.out.line(format!("using L = Lanes<{}>;", type_name(widest)));
+        if self.plan.prefetches {
+            let moduli = |strides: bool| {
+                self.sweep
+                    .space
+                    .lattice
+                    .iter()
+                    .filter(move |rule| (rule.weights[0] != 0) == strides)
+                    .map(|rule| rule.modulus)
+            };
+            let points =
+                if self.plan.by_parity && moduli(true).next().is_some() { "2 * L::kCount" } else { "L::kCount" };
+            writer
+                .out
+                .line(format!("Fetcher fetcher(pass, box, {points}, {});", moduli(false).take(4).product::<i64>()));
+        }
         let transfers = self.usage.touches.iter().filter_map(|touch| touch.transfer).map(|transfer| {
-            let element = type_name(writer.program.fields[transfer.source.field].element);
-            let (ty, scratch) = (
-                format!("RowTransfer<{}, {element}, L>", writer.operands.transfer(&transfer).0),
-                writer.scope.take("scratch"),
+            let (element, is_split) = (
+                writer.program.fields[transfer.source.field].element,
+                writer.operands.pointer(&transfer.source).is_split,
             );
+            let ty = format!(
+                "RowTransfer<{}, {}, {is_split}, L>",
+                writer.operands.transfer(&transfer, element).0,
+                type_name(element)
+            );
+            let scratch = writer.scope.take("scratch");
             writer.out.line(format!("{ty}::Scratch {scratch};"));
             (transfer, ty, scratch)
         });
         transfers.collect()
     }
 
-    fn vector_loop(&mut self, stripe: Option<String>, transfers: Vec<(Transfer, String, String)>) {
-        let (windows, writer) = (self.windows(), &mut self.writer);
-        let (mut prepared, mut slides) = (HashMap::new(), Vec::new());
-        for (transfer, ty, scratch) in transfers {
-            let name = writer.scope.take(&format!("{}_here", writer.program.fields[transfer.source.field].name));
+    fn vector_loop(&mut self, stripe: Option<String>, transfers: Vec<RowTransfer>) {
+        let (by_parity, span) = (self.plan.by_parity, self.sweep.span);
+        let (windows, carried) =
+            (self.windows(), if by_parity { Vec::new() } else { placed(self.sweep, |op| op == Op::Carried) });
+        let (writer, mut each_vector) =
+            (&mut self.writer, Vec::from_iter(self.plan.prefetches.then(|| "fetcher.step();".to_string())));
+        let mut carries = Vec::new();
+        for part in &carried {
+            let (carry, first) = (writer.scope.take("carry"), writer.expr(part));
             writer.out.line(format!(
-                "const {ty} {name}({}, begin, end, i1, i2, {scratch});",
-                writer.operands.transfer(&transfer).1
+                "L::Carry<{}> {carry}([&](Index i0) {{ return {first}; }}(round_down(begin, L::kCount)));",
+                type_name(part.ty())
             ));
-            prepared.insert(ExprKind::Transfer(transfer), format!("{name}.at(i0)"));
+            carries.push(carry);
+        }
+        for (transfer, ty, scratch) in transfers {
+            let field = &writer.program.fields[transfer.source.field];
+            let (name, source) = (
+                writer.scope.take(&format!("{}_here", field.name)),
+                writer.operands.transfer(&transfer, field.element).1,
+            );
+            writer.out.line(format!("const {ty} {name}({source}, begin, end, i1, i2, {scratch});"));
+            let value = format!("{name}.at({})", if by_parity { "pair, parity" } else { "i0" });
+            writer.prepared.insert(Expr::leaf(ExprKind::Transfer(transfer), field.element, span), value);
         }
         for (row, loads) in windows {
-            let field = &writer.program.fields[row.field];
-            let name = writer.scope.take(&format!("{}_row", field.name));
-            writer.out.line(format!("L::Window<{}> {name}({}, begin);", type_name(field.element), writer.row_of(&row)));
-            prepared
-                .extend(loads.iter().map(|load| (ExprKind::Load(*load), format!("{name}.at<{}>(i0)", load.offset[0]))));
-            slides.push(format!("{name}.slide(i0);"));
+            let (element, name) = (
+                writer.program.fields[row.field].element,
+                writer.scope.take(&format!("{}_window", writer.operands.row(&row))),
+            );
+            writer.out.line(format!("L::Window<{}> {name}({}, begin);", type_name(element), writer.operands.row(&row)));
+            let load = |load: &Access| {
+                (Expr::leaf(ExprKind::Load(*load), element, span), format!("{name}.at<{}>(i0)", load.offset[0]))
+            };
+            writer.prepared.extend(loads.iter().map(load));
+            each_vector.push(format!("{name}.slide(i0);"));
         }
-        writer.vectors.iter_mut().for_each(|vectors| vectors.prepared.clone_from(&prepared));
+        for (part, carry) in carried.into_iter().zip(carries) {
+            let name = writer.scope.take("before");
+            each_vector.push(format!(
+                "const auto {name} = {carry}.shift_in({});",
+                writer.expr(&part.operands()[0].shifted(1))
+            ));
+            writer.prepared.insert(part, name);
+        }
         let stripe = stripe.map_or(String::new(), |stripe| stripe + ", ");
+        let (kind, indices) =
+            if by_parity { ("_by_parity", "Index pair, Index parity") } else { ("", "[[maybe_unused]] Index i0") };
         writer.out.open(format!(
-            "L::for_each_vector(begin, end, {stripe}[&](Index i0, [[maybe_unused]] auto lanes) EXA_IN_PLACE {{"
+            "L::for_each_vector{kind}(begin, end, {stripe}[&]({indices}, [[maybe_unused]] auto lanes) EXA_IN_PLACE {{"
         ));
-        slides.into_iter().for_each(|line| writer.out.line(line));
+        each_vector.into_iter().for_each(|line| writer.out.line(line));
         writer.body(&self.sweep.body);
         writer.out.close("});");
     }
@@ -217,92 +294,18 @@ impl KernelWriter<'_> {
                 .stores()
                 .any(|store| store.access.may_share_storage(access) && store.access.offset == access.offset)
         };
+        let can_slide = |access: &Access| {
+            self.plan.slides && access.scale == Scale::Same && !self.writer.operands.pointer(access).is_split
+        };
         let mut rows: BTreeMap<Access, Vec<Access>> = BTreeMap::new();
-        for touch in
-            self.usage.touches.iter().filter(|touch| touch.access.scale == Scale::Same && !is_stored(&touch.access))
+        for access in
+            self.usage.touches.iter().map(|touch| touch.access).filter(|access| can_slide(access) && !is_stored(access))
         {
-            let mut row = touch.access;
-            row.offset[0] = 0;
-            rows.entry(row).or_default().push(touch.access);
+            rows.entry(row_of(access)).or_default().push(access);
         }
         let mut windows: Vec<_> = rows.into_iter().filter(|(row, loads)| loads.len() > 1 || is_stored(row)).collect();
         windows.sort_by_key(|(row, loads)| (!is_stored(row), std::cmp::Reverse(loads.len())));
         windows.truncate(MOST_WINDOWS);
         windows
-    }
-}
-
-impl Kernels {
-    /// Returns the kernel's name.
-    pub fn add(&mut self, kernel: Kernel, wanted: &str, names: &Names) -> String {
-        self.most_reductions = self.most_reductions.max(kernel.partials.len());
-        let code = kernel.scalar.lines().filter(|line| !line.trim_start().starts_with("//"));
-        let text = format!("{} {}", kernel.vector.is_some(), join(code, "\n"));
-        let at = *self.by_text.entry(text).or_insert(self.list.len());
-        if at == self.list.len() {
-            let numbered = (1..).map(|number| if number == 1 { wanted.into() } else { format!("{wanted}_{number}") });
-            let mut candidates = numbered.map(|name| names.scope(false).take(&name));
-            let name = candidates.find(|name| self.taken.insert(name.clone())).expect("some number is free");
-            self.list.push((name, kernel));
-        }
-        self.list[at].0.clone()
-    }
-
-    /// The header that the solver and the kernels share.
-    pub fn arguments(&self) -> Text {
-        let (mut out, mut text) = (Text::default(), Text::default());
-        out.line("#pragma once\n\n#include \"names.hpp\"");
-        text.line(format!(
-            "namespace kernel {{\nenum {{ {} }};\n}}",
-            join(self.list.iter().map(|kernel| &kernel.0), ", ")
-        ));
-        text.gap();
-        text.line("namespace arguments {");
-        for (name, kernel) in &self.list {
-            text.open(format!("struct {name} {{"));
-            kernel.operands.iter().for_each(|Operand { ty, name, .. }| text.line(format!("{ty} {name};")));
-            text.close("};");
-        }
-        text.line("}  // namespace arguments");
-        in_namespace(&mut out, text);
-        out
-    }
-
-    pub fn bodies(&self, in_vectors: bool) -> Text {
-        let (mut out, mut text) = (Text::default(), Text::default());
-        out.line(format!(
-            "#include \"{}\"\n// After the system's headers.\n#include \"arguments.hpp\"",
-            if in_vectors { "row_transfer.hpp" } else { "common.hpp" }
-        ));
-        text.line("namespace bodies {");
-        for (name, kernel) in &self.list {
-            text.gap();
-            text.line(&kernel.head);
-            text.open(format!("void {name}(const void* raw, const Box& box) {{"));
-            text.line(format!("[[maybe_unused]] const auto& argument = *static_cast<const arguments::{name}*>(raw);"));
-            kernel
-                .vector
-                .as_ref()
-                .filter(|_| in_vectors)
-                .unwrap_or(&kernel.scalar)
-                .lines()
-                .for_each(|line| text.line(line));
-            text.close("}");
-        }
-        text.gap();
-        text.line("}  // namespace bodies");
-        in_namespace(&mut out, text);
-        out
-    }
-
-    /// The file that compiles the kernels in `header` for one instruction set.
-    pub fn unit(&self, header: &str, simd: Simd, table: &str) -> Text {
-        let mut out = Text::default();
-        out.line(format!("#define EXA_VECTOR_BYTES {}\n#include \"{header}\"\n", simd.register_bytes()));
-        out.open(format!("extern \"C\" const ExaKernel {table}[] = {{"));
-        self.list.iter().for_each(|(name, _)| out.line(format!("exa::bodies::{name},")));
-        out.line("nullptr,");
-        out.close("};");
-        out
     }
 }

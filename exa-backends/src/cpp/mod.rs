@@ -2,8 +2,10 @@
 //! compiled once for each instruction set. Both build on the headers in `support/`.
 
 mod expr;
+mod footprint;
 mod function;
 mod kernel;
+mod kernel_set;
 mod levels;
 mod namer;
 mod operands;
@@ -14,24 +16,30 @@ use exa_ir::Validated;
 use exa_ir::text::Text;
 
 use crate::Simd;
-use kernel::Kernels;
+use kernel_set::Kernels;
 use namer::Names;
 
 macro_rules! support {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../support/", $name)))),*] };
 }
 
-const SUPPORT: [(&str, &str); 11] = support![
+const SUPPORT: [(&str, &str); 17] = support![
     "exa.h",
     "builtins.hpp",
+    "chain.hpp",
+    "chain_plan.hpp",
     "common.hpp",
+    "exchange.hpp",
     "failure.hpp",
     "fields.hpp",
     "hierarchy.hpp",
     "interface.hpp",
     "row_transfer.hpp",
     "runtime.hpp",
+    "scheduler.hpp",
     "simd.hpp",
+    "simd_math.hpp",
+    "stage.hpp",
     "team.hpp"
 ];
 
@@ -48,6 +56,8 @@ pub struct Target<'a> {
     pub symbol: &'a str,
     /// The kernel variants, of which the solver picks the widest that the CPU runs.
     pub simd: &'a [Simd],
+    /// A core's share of the second-level cache, which sizes the tiles. If absent, the solver asks the system.
+    pub cache_bytes: Option<u64>,
 }
 
 /// A generated file. All files of a solver go in one folder, and need no include path or macro.

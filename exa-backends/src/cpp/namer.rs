@@ -16,11 +16,12 @@ const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     union unsigned using virtual void volatile wchar_t while xor xor_eq";
 
 /// What generated code says besides the user's names.
-const OURS: &str = "AnyField Box Field Greatest Index Int Interface Kernel L Lanes Least Partials Product RowTransfer \
-    Runtime Solver Strides Stripe Sum Text Transfer accumulate argument arguments begin box combine_lanes convert \
-    define_domain descriptor end enter entry exa exchange exported fail fields finest fma for_each_row half i0 i1 i2 \
-    index initialise kInOrder kInfinity kNotANumber kProlong kRestrict kRule kThreaded kernel lanes level max min \
-    modulo nesting neutral param raw result result_text row rt select std store to_int transfer_at visit";
+const OURS: &str = "AnyField Box Fetcher Field Greatest Index Int Interface Kernel L Lanes Least Partials Product \
+    RowTransfer Runtime Solver Source Strides Stripe Sum Sweep Text Touch Transfer accumulate argument arguments begin \
+    box combine_lanes convert define_domain descriptor end enter exa exchange exported fail fetcher fields finest fma \
+    for_each_row half i0 i1 i2 index initialise kAlongRows kAnyOrder kForward kInfinity kNotANumber kProlong kRestrict \
+    kRule kSerial lanes level max min modulo nesting neutral offsetof pair param parity pass raw result result_text \
+    round_down row_in rt select split std store store_split sweeps to_int touches transfer_at visit";
 
 static RESERVED: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     KEYWORDS.split_whitespace().chain(OURS.split_whitespace()).chain(Math::all().map(Math::name)).collect()

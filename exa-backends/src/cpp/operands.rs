@@ -11,6 +11,10 @@ use super::expr::type_name;
 use super::levels::{number, plus};
 use super::namer::{Names, Scope};
 
+/// The length of `ExaPass::rings`.
+pub const MOST_RINGS: usize = 4;
+const AXES: [&str; 3] = ["x", "y", "z"];
+
 pub struct Operand {
     pub ty: String,
     pub name: String,
@@ -29,11 +33,25 @@ impl Operand {
     }
 }
 
+/// One copy of a field on one level.
+pub struct Pointer {
+    pub name: String,
+    /// Its place in `ExaPass::rings`, if a chain may fold it.
+    pub ring: Option<usize>,
+    pub is_split: bool,
+    ty: String,
+}
+
 #[derive(Default)]
 pub struct Operands {
     pub list: Vec<Operand>,
+    /// The declaration of a pointer to each row that is used, in terms of `i1` and `i2`.
+    pub rows: Vec<String>,
+    /// The sweep uses more fields that could be in rings than a chain can describe.
+    pub lacks_rings: bool,
     axes: usize,
-    pointers: HashMap<(FieldId, LevelRef, Slot), String>,
+    pointers: HashMap<(FieldId, LevelRef, Slot), Pointer>,
+    row_names: HashMap<Access, String>,
     strides: HashMap<LevelRef, String>,
     maps: HashMap<(LevelRef, [bool; MAX_AXES]), String>,
 }
@@ -48,9 +66,16 @@ pub fn pointer_value(access: &Access, program: &Program, names: &Names) -> Strin
     }
 }
 
+/// The access without its offset along x.
+pub fn row_of(mut access: Access) -> Access {
+    access.offset[0] = 0;
+    access
+}
+
 impl Operands {
     pub fn new(sweep: &Sweep, usage: &Usage, program: &Program, names: &Names, scope: &mut Scope) -> Operands {
         let mut operands = Operands { axes: program.grid.axes.len(), ..Operands::default() };
+        let mut rings = 0..MOST_RINGS;
         for touch in &usage.touches {
             let access @ Access { field, level, slot, scale, .. } = touch.access;
             let place = ["", "_finer", "_coarser"][scale as usize];
@@ -65,24 +90,25 @@ impl Operands {
                 let ty =
                     format!("{}{}*", if is_written { "" } else { "const " }, type_name(program.fields[field].element));
                 let name = scope.take(&format!("{}{slot_name}{place}", program.fields[field].name));
-                entry.insert(name.clone());
+                let may_fold =
+                    program.ring_fields.contains(&field) && sweep.plan.as_ref().is_some_and(|plan| plan.chain.is_ok());
+                let ring = may_fold.then(|| rings.next()).flatten();
+                operands.lacks_rings |= may_fold && ring.is_none();
+                entry.insert(Pointer {
+                    name: name.clone(),
+                    ring,
+                    is_split: program.split_fields.contains(&field),
+                    ty: ty.clone(),
+                });
                 operands.add(ty, name, pointer_value(&access, program, names));
             }
-            if !operands.strides.contains_key(&level) && (operands.axes > 1 || touch.transfer.is_some()) {
-                let name = scope.take(&format!("stride{place}"));
-                operands.strides.insert(level, name.clone());
+            if let Entry::Vacant(entry) = operands.strides.entry(level) {
+                let name = entry.insert(scope.take(&format!("stride{place}"))).clone();
                 operands.add("Strides", name, format!("rt.levels[{}].strides", number(level)));
             }
-            if let Some(Transfer { on_nodes, .. }) =
-                touch.transfer.filter(|t| !operands.maps.contains_key(&(level, t.on_nodes)))
-            {
-                let (name, fine) = match scale {
-                    Scale::Double => (scope.take("restriction"), level),
-                    _ => (scope.take("prolongation"), sweep.space.level),
-                };
-                operands.maps.insert((level, on_nodes), name.clone());
-                let value = format!("rt.levels[{}].transfer({})", number(fine), join(&on_nodes[..operands.axes], ", "));
-                operands.add("Transfer", name, value);
+            match touch.transfer {
+                Some(transfer) => operands.add_map(transfer, sweep.space.level, scope),
+                None => operands.add_row(row_of(access), scope),
             }
         }
         operands
@@ -92,62 +118,91 @@ impl Operands {
         self.list.push(Operand { ty: ty.into(), name, value });
     }
 
-    pub fn pointer(&self, access: &Access) -> &str {
+    fn add_map(&mut self, Transfer { source, on_nodes }: Transfer, own_level: LevelRef, scope: &mut Scope) {
+        let Entry::Vacant(entry) = self.maps.entry((source.level, on_nodes)) else { return };
+        let (name, fine) =
+            if source.scale == Scale::Double { ("restriction", source.level) } else { ("prolongation", own_level) };
+        let name = entry.insert(scope.take(name)).clone();
+        self.add(
+            "Transfer",
+            name,
+            format!("rt.levels[{}].transfer({})", number(fine), join(&on_nodes[..self.axes], ", ")),
+        );
+    }
+
+    fn add_row(&mut self, row: Access, scope: &mut Scope) {
+        if self.row_names.contains_key(&row) {
+            return;
+        }
+        let (pointer, strides) = (self.pointer(&row), self.strides(&row));
+        let shifted = (1..self.axes).filter(|axis| row.offset[*axis] != 0);
+        let suffix = join(
+            shifted.map(|axis| format!("{}{:+}", AXES[axis], row.offset[axis]).replace('+', "p").replace('-', "m")),
+            "_",
+        );
+        let name = scope.take(&format!("{}_{}", pointer.name, if suffix.is_empty() { "row" } else { &suffix }));
+        let indices: Vec<_> = (1..self.axes).map(|axis| index(&row, axis)).collect();
+        let start = match pointer.ring {
+            Some(ring) => format!(
+                " + row_in(pass.rings[{ring}], {strides}, {}, {})",
+                indices[0],
+                indices.get(1).map_or("0", |z| z)
+            ),
+            None => {
+                let bracketed = |index: &String| if index.contains(' ') { format!("({index})") } else { index.clone() };
+                join(
+                    indices
+                        .iter()
+                        .zip(&AXES[1..])
+                        .map(|(index, axis)| format!(" + {} * {strides}.{axis}", bracketed(index))),
+                    "",
+                )
+            }
+        };
+        self.rows.push(format!("{} const {name} = {}{start};", pointer.ty, pointer.name));
+        self.row_names.insert(row, name);
+    }
+
+    pub fn pointer(&self, access: &Access) -> &Pointer {
         &self.pointers[&(access.field, access.level, access.slot)]
     }
 
-    /// Declares where the sweep's row starts on its own level, if it uses a field there.
-    pub fn declare_row(&self, level: LevelRef) -> Option<String> {
-        let terms = self.strides.get(&level).filter(|_| self.axes > 1)?;
-        let terms = (1..self.axes).map(|axis| format!("i{axis} * {terms}.{}", ["x", "y", "z"][axis]));
-        Some(format!("[[maybe_unused]] const Index row = {};", join(terms, " + ")))
+    pub fn strides(&self, access: &Access) -> &str {
+        &self.strides[&access.level]
     }
 
-    /// The terms, each after its sign, that lead from a field's origin to the row of the access.
-    pub fn row_terms(&self, access: &Access) -> String {
-        let (mut terms, across) = (String::new(), self.across(access));
-        if access.scale == Scale::Same && self.axes > 1 {
-            terms += " + row";
-        }
-        for (axis, stride) in
-            (1..self.axes).map(|axis| (axis, format!("{}.{}", self.strides[&access.level], ["x", "y", "z"][axis])))
-        {
-            if access.scale != Scale::Same {
-                terms += &format!(" + {} * {stride}", scaled(access, axis));
-            }
-        }
-        if access.scale == Scale::Same { terms + &across } else { terms }
-    }
-
-    /// The terms of the access's offset along the axes beyond x.
-    fn across(&self, access: &Access) -> String {
-        let term = |axis: usize| {
-            let (steps, stride) =
-                (access.offset[axis], format!("{}.{}", self.strides[&access.level], ["x", "y", "z"][axis]));
-            let sign = if steps < 0 { '-' } else { '+' };
-            if steps.abs() == 1 { format!(" {sign} {stride}") } else { format!(" {sign} {} * {stride}", steps.abs()) }
-        };
-        (1..self.axes).filter(|axis| access.offset[*axis] != 0).map(term).collect()
+    pub fn row(&self, access: &Access) -> &str {
+        &self.row_names[&row_of(*access)]
     }
 
     /// The access from a single point.
     pub fn element(&self, access: &Access) -> String {
-        let along = if access.scale == Scale::Same { plus("i0", access.offset[0]) } else { scaled(access, 0) };
-        format!("{}[{along}{}]", self.pointer(access), self.row_terms(access))
+        match self.pointer(access).is_split {
+            true => format!("{}[split({}, {})]", self.row(access), index(access, 0), self.strides(access)),
+            false => format!("{}[{}]", self.row(access), index(access, 0)),
+        }
     }
 
     /// The direction, and the arguments that say what to transfer.
-    pub fn transfer(&self, Transfer { source, on_nodes }: &Transfer) -> (&'static str, String) {
-        let origin = plus(self.pointer(source), source.offset[0]) + &self.across(source);
-        let arguments = format!("{}, {origin}, {}", self.maps[&(source.level, *on_nodes)], self.strides[&source.level]);
+    pub fn transfer(&self, Transfer { source, on_nodes }: &Transfer, element: Type) -> (&'static str, String) {
+        let Pointer { name, ring, is_split, .. } = self.pointer(source);
+        let ring = ring.map_or("nullptr".into(), |ring| format!("&pass.rings[{ring}]"));
+        let fields = format!(
+            "{name}, {}, {is_split}, {ring}, {{{}}}",
+            self.strides(source),
+            join(&source.offset[..self.axes], ", ")
+        );
+        let arguments =
+            format!("{}, Source<{}>{{{fields}}}", self.maps[&(source.level, *on_nodes)], type_name(element));
         (if source.scale == Scale::Double { "kRestrict" } else { "kProlong" }, arguments)
     }
 }
 
-/// The index on another level.
-fn scaled(access: &Access, axis: usize) -> String {
+/// The field's index along an axis.
+fn index(access: &Access, axis: usize) -> String {
     match access.scale {
+        Scale::Same => plus(&format!("i{axis}"), access.offset[axis]),
+        Scale::Double => plus(&format!("2 * i{axis}"), access.offset[axis]),
         Scale::Half => format!("half({})", plus(&format!("i{axis}"), access.offset[axis])),
-        _ => format!("({})", plus(&format!("2 * i{axis}"), access.offset[axis])),
     }
 }

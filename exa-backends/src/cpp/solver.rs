@@ -6,7 +6,7 @@ use exa_ir::text::{Text, join};
 use exa_ir::{EntryKind, Interface, Validated};
 
 use super::expr::{Host, Writer, literal, string_literal, type_name};
-use super::kernel::Kernels;
+use super::kernel_set::Kernels;
 use super::namer::Names;
 use super::{Target, in_namespace, kernel_table, levels};
 
@@ -23,8 +23,11 @@ pub fn write(validated: &Validated, target: &Target, names: &Names, kernels: &mu
         .iter()
         .for_each(|simd| out.line(format!("extern \"C\" const ExaKernel {}[];", kernel_table(target, *simd))));
     let solver = Solver { program, names, storage: Storage::of(program) };
-    solver.grid_rule(&mut text);
-    solver.class(&mut text, target, kernels);
+    let mut class = Text::default();
+    solver.class(&mut class, target, kernels);
+    solver.grid_rule(&mut text, target);
+    text.append(kernels.sweeps());
+    text.append(class);
     spec_table(&mut text, validated.interface(), target);
     in_namespace(&mut out, text);
     out.gap();
@@ -54,16 +57,18 @@ impl Solver<'_> {
         Positions::of_depths(self.program.grid.depths)
     }
 
-    fn grid_rule(&self, out: &mut Text) {
+    fn grid_rule(&self, out: &mut Text, target: &Target) {
         let Grid { axes, coarsening, depths } = &self.program.grid;
         let finest = self.everywhere().image(LevelRef::FINEST);
         let uses_coarser_levels = self.storage.fields.values().any(|levels| !(*levels - finest).is_empty());
         let narrowest =
             self.storage.fields.keys().map(|id| self.program.fields[*id].element.bytes()).min().unwrap_or(8);
         out.open(format!(
-            "constexpr GridRule kRule = {{{}, k{coarsening:?}, {depths:#x}, {uses_coarser_levels}, {}, {{",
+            "constexpr GridRule kRule = {{{}, k{coarsening:?}, {depths:#x}, {uses_coarser_levels}, {}, {}, {}, {{",
             axes.len(),
-            64 / narrowest
+            !self.program.split_fields.is_empty(),
+            64 / narrowest,
+            target.cache_bytes.unwrap_or(0)
         ));
         for (Axis { periodic, default_cells, coarsest_cells, .. }, halo) in axes.iter().zip(&self.storage.halos) {
             out.line(format!(
@@ -198,16 +203,12 @@ impl Solver<'_> {
             Type::Text => format!("result.text = (result_text = {call}).c_str()"),
             _ => format!("result.number = {call}"),
         };
-        let is_threaded = |stmt: &Stmt| matches!(stmt, Stmt::Sweep(sweep) if sweep.plan.as_ref().is_some_and(|plan| plan.threads.is_ok()));
+        let is_threaded = |stmt: &Stmt| matches!(stmt, Stmt::Sweep(sweep) if sweep.plan.as_ref().is_some_and(|plan| plan.threads.is_ok() || plan.chain.is_ok()));
         let mut bodies = reachable(program, [routine])
             .into_iter()
             .flat_map(|id| &program.routines[id].variants)
             .flat_map(|f| &f.body);
-        if bodies.any(|stmt| stmt.any(&is_threaded)) {
-            format!("rt.with_team([&] {{ {call}; }})")
-        } else {
-            format!("void({call})")
-        }
+        format!("rt.complete({}, [&] {{ {call}; }})", bodies.any(|stmt| stmt.any(&is_threaded)))
     }
 }
 

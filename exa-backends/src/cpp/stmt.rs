@@ -57,7 +57,13 @@ impl Writer<'_> {
             }
             Stmt::Assign(id, _) => format!("{} = {value};", self.variable(*id)),
             Stmt::Reduce(id, op, _) => format!("{0} = {1}::of({0}, {value});", self.variable(*id), way(*op)),
-            Stmt::Store(access, _) => format!("{} = {value};", self.operands.element(access)),
+            Stmt::Store(access, _) => {
+                format!(
+                    "{} = {}{value};",
+                    self.operands.element(access),
+                    self.keeps_stored.as_ref().map_or(String::new(), |name| format!("{name} = "))
+                )
+            }
             Stmt::Evaluate(_) => format!("{value};"),
             Stmt::Break => "break;".into(),
             Stmt::Return(None) => "return;".into(),
@@ -75,7 +81,7 @@ impl Writer<'_> {
             Stmt::Block(body) => return self.braced("", body, changed),
             Stmt::Repeat(times, body) => {
                 let mark = self.scope.mark();
-                let pass = self.scope.take("pass");
+                let pass = self.scope.take("repetition");
                 self.braced(&format!("for (Int {pass} = 0; {pass} < {times}; {pass}++)"), body, changed);
                 return self.scope.release(mark);
             }
@@ -105,9 +111,14 @@ impl Writer<'_> {
             Stmt::Reduce(id, op, term) => {
                 format!("accumulate<{}>({}, {}, {lanes});", way(*op), self.variable(*id), self.vector(term))
             }
-            Stmt::Store(access, value) => {
-                format!("store({} + i0, {}, {lanes});", self.row_of(access), self.vector(value))
-            }
+            Stmt::Store(access, value) => match (self.vector_address(access), self.vector(value)) {
+                (Some(address), value) => format!("store({address}, {value}, {lanes});"),
+                (None, value) => format!(
+                    "store_split({}, i0, {}, {value}, {lanes});",
+                    self.operands.row(access),
+                    self.operands.strides(access)
+                ),
+            },
             Stmt::If(test, then, otherwise) if self.varies(test) => {
                 let holds = self.scope.take("holds");
                 self.out.line(format!("const L::Mask {holds} = {};", self.expr(test)));

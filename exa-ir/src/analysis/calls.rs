@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::ir::{ExprKind, Program, RoutineId, for_each_node};
 
-fn called_by(program: &Program, routine: RoutineId) -> Vec<RoutineId> {
+pub(super) fn called_by(program: &Program, routine: RoutineId) -> Vec<RoutineId> {
     let mut callees = Vec::new();
     for function in &program.routines[routine].variants {
         for_each_node(&function.body, |node| {
@@ -16,15 +16,23 @@ fn called_by(program: &Program, routine: RoutineId) -> Vec<RoutineId> {
     callees
 }
 
-/// The roots and all that they call, directly or not.
-pub fn reachable(program: &Program, roots: impl IntoIterator<Item = RoutineId>) -> BTreeSet<RoutineId> {
-    let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
+/// The starting routines and all that `next` leads to from them.
+pub(super) fn closure(
+    start: impl IntoIterator<Item = RoutineId>,
+    next: impl Fn(RoutineId) -> Vec<RoutineId>,
+) -> BTreeSet<RoutineId> {
+    let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(start));
     while let Some(routine) = pending.pop() {
         if reached.insert(routine) {
-            pending.extend(called_by(program, routine));
+            pending.extend(next(routine));
         }
     }
     reached
+}
+
+/// The roots and all that they call, directly or not.
+pub fn reachable(program: &Program, roots: impl IntoIterator<Item = RoutineId>) -> BTreeSet<RoutineId> {
+    closure(roots, |routine| called_by(program, routine))
 }
 
 /// Routines such that each cycle of calls passes through one of them.

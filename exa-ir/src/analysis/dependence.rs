@@ -7,16 +7,18 @@ pub struct Dependences {
     /// Between two points of one row.
     pub within_rows: Option<Obstacle>,
     pub across_rows: Option<Obstacle>,
+    /// On a point ahead along one of the two outermost axes and behind along the other, which no tiling keeps.
+    pub against_tiles: Option<Obstacle>,
 }
 
 impl Dependences {
     pub fn of(sweep: &Sweep, usage: &Usage, program: &Program) -> Dependences {
-        let mut found = Dependences { within_rows: None, across_rows: None };
+        let mut found = Dependences { within_rows: None, across_rows: None, against_tiles: None };
         for store in usage.stores() {
             for other in usage.touches.iter().filter(|other| other.access.may_share_storage(&store.access)) {
                 let obstacle = || Some(obstacle(store, other, program));
                 if store.access.scale == Scale::Half {
-                    return Dependences { within_rows: obstacle(), across_rows: obstacle() };
+                    return Dependences { within_rows: obstacle(), across_rows: obstacle(), against_tiles: obstacle() };
                 }
                 let Some(distance) = distance(&store.access, &other.access).filter(|steps| sweep.space.admits(*steps))
                 else {
@@ -26,6 +28,11 @@ impl Dependences {
                     if distance[1..] == [0; MAX_AXES - 1] { &mut found.within_rows } else { &mut found.across_rows };
                 if kind.is_none() && distance != Offset::default() {
                     *kind = obstacle();
+                }
+                if let [.., across, along] = distance[..sweep.space.ranges.len()]
+                    && across * along < 0
+                {
+                    found.against_tiles = found.against_tiles.or_else(obstacle);
                 }
             }
         }

@@ -65,22 +65,12 @@ impl Halo {
     }
 
     fn cover_touch(&mut self, touch: &Touch, axis: usize, range: Range, coarsening: Coarsening) {
-        let (first, last, offset) = (range.start, range.end.plus(-1), touch.access.offset[axis]);
-        let scaled = |bound: Bound, scale, steps: i64| match scale {
-            Scale::Same => bound.plus(steps),
-            Scale::Double => Bound { offset: 2 * bound.offset + steps, ..bound },
-            Scale::Half => Bound { offset: (bound.offset + steps).div_euclid(2), ..bound },
-        };
-        let scale = touch.access.scale;
-        let Some(transfer) = touch.transfer else {
-            return self.cover(scaled(first, scale, offset), scaled(last, scale, offset));
-        };
-        // Halving an odd count shifts the points against each other, which reaches one farther.
-        let (on_nodes, drift) = (i64::from(transfer.on_nodes[axis]), i64::from(coarsening == Coarsening::Adaptive));
-        let (down, up) =
-            if scale == Scale::Double { (-on_nodes - drift, 1 + drift) } else { (0, on_nodes.max(2 * drift)) };
-        self.cover(scaled(first, scale, down).plus(offset), scaled(last, scale, up).plus(offset));
-        // The axis may also keep its cells.
-        self.cover(first.plus(offset), last.plus(offset));
+        let (first, last) = touch.span(axis, range, coarsening);
+        self.cover(first, last);
+        // The axis of a transfer may also keep its cells.
+        if touch.transfer.is_some() {
+            let offset = touch.access.offset[axis];
+            self.cover(range.start.plus(offset), range.end.plus(offset - 1));
+        }
     }
 }

@@ -14,6 +14,32 @@ pub struct Touch {
     pub span: Span,
 }
 
+impl Touch {
+    /// The least and the greatest offset at which it reaches along an axis. For a restriction these count from twice
+    /// the sweep's index, and for a prolongation they are halved together with the index, as [`Scale`] says.
+    pub fn offsets(&self, axis: usize, coarsening: Coarsening) -> (i64, i64) {
+        let offset = self.access.offset[axis];
+        let Some(transfer) = self.transfer else { return (offset, offset) };
+        // Halving an odd count shifts the points against each other, which reaches one farther.
+        let (on_nodes, drift) = (i64::from(transfer.on_nodes[axis]), i64::from(coarsening == Coarsening::Adaptive));
+        match self.access.scale {
+            Scale::Double => (offset - on_nodes - drift, offset + 1 + drift),
+            _ => (2 * offset, 2 * offset + on_nodes.max(2 * drift)),
+        }
+    }
+
+    /// The first and the last index that it reaches along an axis, from the points of `range`.
+    pub fn span(&self, axis: usize, range: Range, coarsening: Coarsening) -> (Bound, Bound) {
+        let scaled = |bound: Bound, steps: i64| match self.access.scale {
+            Scale::Same => bound.plus(steps),
+            Scale::Double => Bound { offset: 2 * bound.offset + steps, ..bound },
+            Scale::Half => Bound { offset: (bound.offset + steps).div_euclid(2), ..bound },
+        };
+        let (least, most) = self.offsets(axis, coarsening);
+        (scaled(range.start, least), scaled(range.end.plus(-1), most))
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Usage {
     /// In the order of the text, each once.

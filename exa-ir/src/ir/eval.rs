@@ -79,7 +79,7 @@ pub(super) fn fold(op: Op, operands: &[Expr], ty: Type, span: Span) -> Option<Ex
         Op::Div if ty == Type::Int => (a / b).trunc(),
         Op::Convert if ty == Type::Int => (a as i32).into(),
         Op::Convert if ty == Type::Bool => (a != 0.0).into(),
-        Op::Convert => a,
+        Op::Convert | Op::Tabulated(_) | Op::Carried => a,
         Op::Neg => return Some(Expr::number(if ty.is_real() { -a } else { rounded(-a, ty) }, ty, span)),
         Op::Add => a + b,
         Op::Sub => a - b,

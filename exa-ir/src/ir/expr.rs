@@ -123,6 +123,17 @@ pub enum Op {
     /// To the expression's type. A Real is truncated to an `Int`, and clamped to its range.
     Convert,
     Math(Math),
+    /// Its operand, which varies along this axis alone, so a kernel reads it from a table.
+    Tabulated(usize),
+    /// Its operand, which a kernel has computed already for the point before along x.
+    Carried,
+}
+
+impl Op {
+    /// Whether it only says where its operand is computed. Passes must not move parts of that operand out.
+    pub fn is_placement(self) -> bool {
+        matches!(self, Op::Tabulated(_) | Op::Carried)
+    }
 }
 
 /// A function of C's mathematics library.
@@ -321,6 +332,18 @@ impl Expr {
     /// Offers each node to `rule`, outermost first, and does not look into what it replaces.
     pub fn replace(&self, rule: &mut impl FnMut(&Expr) -> Option<Expr>) -> Expr {
         rule(self).unwrap_or_else(|| self.map_operands(|operand| operand.replace(rule)))
+    }
+
+    /// The value `steps` further along x, for an expression whose loads are on the sweep's level.
+    pub fn shifted(&self, steps: i64) -> Expr {
+        self.replace(&mut |node| match *node.kind() {
+            ExprKind::Load(mut access) => {
+                access.offset[0] += steps;
+                Some(Expr::leaf(ExprKind::Load(access), node.ty(), node.span))
+            }
+            ExprKind::Index(0) => Some(node.clone().plus(steps)),
+            _ => None,
+        })
     }
 
     /// Visits each node, outermost first.

@@ -11,15 +11,17 @@ mod stmt;
 mod validate;
 mod visit;
 
+use std::collections::BTreeSet;
+
 pub use crate::interface::Type;
 pub use crate::source::{Sources, Span};
 pub use arena::Arena;
 pub use expr::{Access, Builtin, Call, Expr, ExprKind, Failure, Math, Op, Scale, Slot, Transfer, Value};
 pub use levels::{Base, LevelRef, Position, Positions};
-pub use stmt::{Bound, Congruence, Exchange, Obstacle, Plan, Range, Space, Stmt, Sweep};
+pub use stmt::{Bound, Congruence, Exchange, Obstacle, Order, Plan, Range, Space, Stmt, Sweep};
 pub(crate) use validate::validate;
 pub use visit::{for_each_expr, for_each_node, for_each_stmt, for_each_sweep};
-pub(crate) use visit::{rewrite_blocks, rewrite_exprs, rewrite_sweeps};
+pub(crate) use visit::{for_each_sweep_mut, rewrite_blocks, rewrite_exprs, rewrite_sweeps};
 
 use crate::interface::EntryKind;
 use arena::arena_id;
@@ -41,6 +43,12 @@ pub struct Program {
     pub entries: Vec<(RoutineId, EntryKind)>,
     pub params: Vec<(VariableId, f64)>,
     pub exports: Vec<FieldId>,
+    /// Fields whose rows hold their even points first, then their odd ones.
+    pub split_fields: BTreeSet<FieldId>,
+    /// Fields that a chain may keep in a ring of rows.
+    pub ring_fields: BTreeSet<FieldId>,
+    /// Periodic exchanges may be stages of chains.
+    pub chains_exchanges: bool,
 }
 
 #[derive(Clone, Debug, Default)]

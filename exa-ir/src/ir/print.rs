@@ -77,6 +77,7 @@ impl Op {
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let mut out = Text::default();
+        self.split_fields.iter().for_each(|field| out.line(format!("split {}", self.fields[*field].name)));
         for (_, routine) in self.routines.iter() {
             for function in routine.variants.iter().filter(|function| !function.body.is_empty()) {
                 let parameters = join(function.parameters.iter().map(|id| &self.variables[*id].name), ", ");
@@ -132,18 +133,30 @@ impl Program {
                 let Space { level, ranges, lattice } = &sweep.space;
                 let ranges = join(ranges.iter().map(|range| format!("{}..{}", range.start, range.end)), ", ");
                 let lattice = join(lattice.iter().map(|rule| format!(" where {rule}")), "");
-                if let Some(Plan { threads, vectors }) = &sweep.plan {
-                    for (what, verdict) in [("threaded", threads), ("vectorised", vectors)] {
-                        out.line(
-                            verdict
-                                .as_ref()
-                                .map_or_else(|why| format!("// not {what}: {}", why.reason), |()| format!("// {what}")),
-                        );
-                    }
-                }
+                sweep.plan.iter().flat_map(|plan| self.describe(plan)).for_each(|fact| out.line(format!("// {fact}")));
                 self.print_block(out, format!("sweep{level} [{ranges}]{lattice}"), &sweep.body);
             }
         }
+    }
+
+    /// How a kernel runs, and why not faster.
+    pub fn describe(&self, plan: &Plan) -> Vec<String> {
+        let verdict = |what: &str, obstacle: Option<&Obstacle>| {
+            obstacle.map_or(what.into(), |why| format!("not {what}: {}", why.reason))
+        };
+        let is_pipelined = plan.threads.is_err() && plan.chain.is_ok();
+        let mut facts = vec![
+            verdict(if is_pipelined { "threaded, but pipelined" } else { "threaded" }, plan.threads.as_ref().err()),
+            verdict("vectorised", plan.vectors.as_ref().err()),
+            verdict("chained", plan.chain.as_ref().err()),
+        ];
+        let flags = [(plan.slides, "slides along x"), (plan.by_parity, "by parity"), (plan.prefetches, "prefetches")];
+        facts.extend(flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1.into()));
+        facts.extend(plan.produces.iter().map(|field| format!("produces {}", self.fields[*field].name)));
+        facts.extend(
+            plan.retires.iter().map(|(field, level, _)| format!("retires {}{level}", self.fields[*field].name)),
+        );
+        facts
     }
 
     pub fn show_access(&self, access: &Access) -> String {
@@ -193,6 +206,7 @@ impl Program {
                 (Op::Not, _) => format!("!{}", operand(0, u8::MAX)),
                 (Op::Convert, _) => call(&expr.ty().to_string()),
                 (Op::Math(math), _) => call(math.name()),
+                (Op::Tabulated(axis), _) => call(&format!("table{axis}")),
                 _ => call(&format!("{op:?}").to_lowercase()),
             },
             ExprKind::Call(Call { routine, level }) if self.routines[*routine].has_levels => {

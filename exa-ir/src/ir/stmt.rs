@@ -1,6 +1,6 @@
 //! Statements, and the sweeps among them.
 
-use super::{Access, Expr, ExprKind, FieldId, LevelRef, MAX_AXES, Offset, Op, Span, Type, VariableId};
+use super::{Access, Expr, ExprKind, FieldId, LevelRef, MAX_AXES, Offset, Op, Positions, Span, Type, VariableId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stmt {
@@ -86,6 +86,27 @@ pub struct Congruence {
 pub struct Plan {
     pub threads: Result<(), Obstacle>,
     pub vectors: Result<(), Obstacle>,
+    /// Whether it may wait for the sweeps after it, and run with them tile by tile.
+    pub chain: Result<Order, Obstacle>,
+    /// Neighbours along x come from registers.
+    pub slides: bool,
+    /// The even and the odd points of a row fill vectors of their own.
+    pub by_parity: bool,
+    /// In a chain it fetches data for the tiles to come.
+    pub prefetches: bool,
+    /// Fields that can live in a ring, and of which it writes all points that matter.
+    pub produces: Vec<FieldId>,
+    /// Such fields that nothing reads after it, with the positions of its function at which that is so.
+    pub retires: Vec<(FieldId, LevelRef, Positions)>,
+}
+
+/// Which of a sweep's own points must stay in order when it is cut into tiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Any,
+    AlongRows,
+    /// A point depends only on points with no greater index on the two outermost axes, so tiles form a pipeline.
+    Forward,
 }
 
 /// Why a sweep is not threaded or not vectorised.

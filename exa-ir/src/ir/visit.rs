@@ -105,3 +105,13 @@ pub fn rewrite_sweeps(program: &mut Program, mut rule: impl FnMut(&mut Sweep, &m
         });
     }
 }
+
+/// Visits each sweep in the order of the text.
+pub fn for_each_sweep_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Sweep)) {
+    for stmt in block {
+        match stmt {
+            Stmt::Sweep(sweep) => visit(sweep),
+            _ => stmt.blocks_mut().into_iter().for_each(|inner| for_each_sweep_mut(inner, visit)),
+        }
+    }
+}

@@ -1,14 +1,19 @@
 //! The optimiser: named rewrites of the loop program, in strategies that run once or until nothing changes.
 
+mod carry_subexpressions;
 mod find_reductions;
 mod fold_constants;
+mod fold_into_rings;
 mod fuse_multiply_add;
 mod gather_weights;
 mod hoist_invariants;
 mod inline_calls;
+mod isolate_recurrences;
 mod narrow_spaces;
 mod remove_unused;
 mod schedule;
+mod split_colours;
+mod tabulate;
 mod temporaries;
 
 use std::time::{Duration, Instant};
@@ -45,16 +50,28 @@ const STRATEGIES: &[Strategy] = &[
             Pass { is_required: true, ..pass!(remove_unused) },
             pass!(narrow_spaces),
             pass!(find_reductions), // Before the sums change their shape.
+            pass!(schedule::make_kernels),
+            pass!(isolate_recurrences),
             pass!(gather_weights),
             pass!(fuse_multiply_add),
             pass!(hoist_invariants), // After the two above, which make reciprocals and negated weights.
+            pass!(tabulate),
+            pass!(carry_subexpressions),
             pass!(temporaries::share_subexpressions),
             Pass { is_required: true, ..pass!(temporaries::limit_nesting) },
         ],
         to_fixed_point: false,
     },
     Strategy {
-        passes: &[pass!(schedule::make_kernels), pass!(schedule::thread), pass!(schedule::vectorise)],
+        passes: &[
+            pass!(schedule::thread),
+            pass!(schedule::vectorise),
+            pass!(schedule::chain),
+            pass!(schedule::prefetch),
+            pass!(split_colours),
+            pass!(schedule::reuse_loads), // For the kernels that the split has left as they were.
+            pass!(fold_into_rings),
+        ],
         to_fixed_point: false,
     },
 ];

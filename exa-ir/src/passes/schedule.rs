@@ -1,5 +1,5 @@
-//! Decides how each sweep runs: as a row kernel or a plain loop, on threads, in vectors. Where the answer is no, the
-//! plan keeps the reason.
+//! Decides how each sweep runs: as a row kernel or a plain loop, on threads, in vectors, in chains. Where the answer
+//! is no, the plan keeps the reason.
 
 use crate::analysis::{Dependences, Usage};
 use crate::ir::*;
@@ -16,8 +16,18 @@ pub fn make_kernels(program: &mut Program, _: &Options) -> usize {
             sources.any(|source| usage.stores().any(|store| store.access.may_share_storage(&source.access)));
         let is_kernel =
             !usage.has_effect && !has_text && !overwrites_source && usage.assigned.is_subset(&usage.declared);
-        let off = Err(Obstacle { reason: "the pass is switched off".into(), span: sweep.span });
-        is_kernel.then(|| (Plan { threads: off.clone(), vectors: off }, true))
+        let off = || Obstacle { reason: "the pass is switched off".into(), span: sweep.span };
+        let plan = Plan {
+            threads: Err(off()),
+            vectors: Err(off()),
+            chain: Err(off()),
+            slides: false,
+            by_parity: false,
+            prefetches: false,
+            produces: Vec::new(),
+            retires: Vec::new(),
+        };
+        is_kernel.then_some((plan, true))
     })
 }
 
@@ -25,7 +35,7 @@ pub fn make_kernels(program: &mut Program, _: &Options) -> usize {
 pub fn thread(program: &mut Program, _: &Options) -> usize {
     plan_each(program, |sweep, usage, program| {
         let plan = sweep.plan.clone()?;
-        let Dependences { within_rows, across_rows } = Dependences::of(sweep, usage, program);
+        let Dependences { within_rows, across_rows, .. } = Dependences::of(sweep, usage, program);
         let forbidden =
             sweep.forbids_threads.then(|| Obstacle { reason: "it says `sequentially`".into(), span: sweep.span });
         let threads =
@@ -40,6 +50,46 @@ pub fn vectorise(program: &mut Program, _: &Options) -> usize {
         let obstacle = Dependences::of(sweep, usage, program).within_rows.or_else(|| unsuited_to_vectors(sweep, usage));
         let vectors = obstacle.map_or(Ok(()), Err);
         Some((Plan { vectors: vectors.clone(), ..plan }, vectors.is_ok()))
+    })
+}
+
+/// The solver forms the chains as it runs, from the sweeps that follow one another; see `support/scheduler.hpp`.
+pub fn chain(program: &mut Program, _: &Options) -> usize {
+    program.chains_exchanges = true;
+    plan_each(program, |sweep, usage, program| {
+        let plan = sweep.plan.clone()?;
+        let Dependences { within_rows, across_rows, against_tiles } = Dependences::of(sweep, usage, program);
+        let far = usage.touches.iter().find(|touch| touch.access.level.offset > sweep.space.level.offset + 1);
+        let far = far.map(|touch| Obstacle { reason: "it reaches past the next level".into(), span: touch.span });
+        let chain = match (against_tiles.or(far), plan.threads.clone()) {
+            (Some(obstacle), _) => Err(obstacle),
+            (None, Ok(())) => Ok(if within_rows.is_some() { Order::AlongRows } else { Order::Any }),
+            (None, Err(obstacle)) => {
+                (across_rows.as_ref() == Some(&obstacle)).then_some(Order::Forward).ok_or(obstacle)
+            }
+        };
+        Some((Plan { chain: chain.clone(), ..plan }, chain.is_ok()))
+    })
+}
+
+pub fn prefetch(program: &mut Program, _: &Options) -> usize {
+    plan_each(program, |sweep, _, _| {
+        let plan = sweep.plan.clone().filter(|plan| plan.chain.is_ok() && plan.vectors.is_ok())?;
+        sweep
+            .space
+            .ranges
+            .iter()
+            .all(|range| range.length().is_none())
+            .then_some((Plan { prefetches: true, ..plan }, true))
+    })
+}
+
+/// Loads each vector of a row once, however many neighbours along x are read.
+pub fn reuse_loads(program: &mut Program, _: &Options) -> usize {
+    plan_each(program, |sweep, usage, _| {
+        let plan = sweep.plan.clone().filter(|plan| !plan.by_parity)?;
+        let is_neighbour = |access: &Access| access.scale == Scale::Same && access.offset[0] != 0;
+        usage.touches.iter().any(|touch| is_neighbour(&touch.access)).then_some((Plan { slides: true, ..plan }, true))
     })
 }
 

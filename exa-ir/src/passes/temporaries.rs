@@ -11,7 +11,7 @@ use crate::ir::*;
 use crate::options::Options;
 
 /// clang stops at 256 brackets, and an operation prints with up to three.
-const MOST_NESTING: u32 = 48;
+pub(super) const MOST_NESTING: u32 = 48;
 
 pub fn share_subexpressions(program: &mut Program, _: &Options) -> usize {
     name_parts(program, |expr, in_sweep| {
@@ -27,9 +27,16 @@ pub fn limit_nesting(program: &mut Program, _: &Options) -> usize {
     name_parts(program, |_, _| Box::new(|_, height| height >= MOST_NESTING))
 }
 
+fn is_placed(expr: &Expr) -> bool {
+    expr.as_op().is_some_and(|(op, _)| op.is_placement())
+}
+
 /// The parts of a repeated part count once.
 fn count_uses(expr: &Expr, uses: &mut HashMap<Expr, usize>) {
-    if !expr.operands().is_empty() && *uses.entry(expr.clone()).and_modify(|count| *count += 1).or_insert(1) == 1 {
+    if !expr.operands().is_empty()
+        && *uses.entry(expr.clone()).and_modify(|count| *count += 1).or_insert(1) == 1
+        && !is_placed(expr)
+    {
         expr.operands().iter().for_each(|operand| count_uses(operand, uses));
     }
 }
@@ -83,6 +90,9 @@ impl Naming<'_> {
     fn part(&mut self, part: &Expr) -> (Expr, u32) {
         if let Some(name) = self.named.get(part) {
             return (name.clone(), 0);
+        }
+        if is_placed(part) {
+            return (part.clone(), 0);
         }
         let mut height = 0;
         let rewritten = part.map_operands(|operand| {

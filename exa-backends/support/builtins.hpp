@@ -13,7 +13,9 @@ namespace exa {
 
 using Clock = std::chrono::steady_clock;
 
-inline double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
 
 class Builtins {
  public:
@@ -26,8 +28,10 @@ class Builtins {
 
   void print(Pieces pieces) const {
     const Text text = to_text(pieces);
-    if (!host.print) std::fwrite(text.data(), 1, text.size(), stdout);
-    else if (host.print(host.context, text.data(), text.size())) fail(EXA_CANCELLED, {"the output could not be written"});
+    if (!host.print)
+      std::fwrite(text.data(), 1, text.size(), stdout);
+    else if (host.print(host.context, text.data(), text.size()))
+      fail(EXA_CANCELLED, {"the output could not be written"});
   }
 
   // Leaves out the digits that lie below `zero`, and so depend on rounding.
@@ -42,7 +46,8 @@ class Builtins {
     for (const Piece* key = pieces.begin() + 1; key < pieces.end(); key += 2) {
       const Piece& value = key[1];
       const bool is_number = !value.is_text && (!value.is_real || fabs(value.real) < kInfinity);
-      text += join({text == "{" ? "\n  " : ",\n  ", quoted(join({*key})), ": ", is_number ? value : quoted(join({value}))}, 17);
+      text += join(
+          {text == "{" ? "\n  " : ",\n  ", quoted(join({*key})), ": ", is_number ? value : quoted(join({value}))}, 17);
     }
     write_file(join({*pieces.begin()}), text + "\n}\n");
   }
@@ -50,7 +55,8 @@ class Builtins {
   void progress(const char* function, Int iteration, double residual, double target) {
     report.residual = residual;
     const ExaProgress progress = {function, iteration, residual, target};
-    if (host.progress && host.progress(host.context, &progress)) fail(EXA_CANCELLED, {"`", function, "` was cancelled"});
+    if (host.progress && host.progress(host.context, &progress))
+      fail(EXA_CANCELLED, {"`", function, "` was cancelled"});
   }
 
   void report_solve(Int iterations, double residual, bool is_at_rounding) {
@@ -76,7 +82,8 @@ class Builtins {
 
   void stop_timer(const Text& name) {
     Timer& timer = timers_[name];
-    if (timer.depth > 0 && --timer.depth == 0) timer.total += timer.last = 1e3 * seconds_since(timer.start), timer.runs++;
+    if (timer.depth > 0 && --timer.depth == 0)
+      timer.total += timer.last = 1e3 * seconds_since(timer.start), timer.runs++;
   }
 
   // In milliseconds.
@@ -95,7 +102,8 @@ class Builtins {
 
   void write_timers() {
     Text text;
-    for (const auto& [name, timer] : timers_) text += join({quoted(name), ";", timer.total, ";", mean_time(name), "\n"});
+    for (const auto& [name, timer] : timers_)
+      text += join({quoted(name), ";", timer.total, ";", mean_time(name), "\n"});
     write_file("timings.csv", text);
   }
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "chain_plan.hpp"
+#include "fetch_list.hpp"
 #include "team.hpp"
 
 namespace {
@@ -16,27 +17,29 @@ namespace exa {
 
 class Wavefront {
  public:
-  Wavefront(const ChainPlan& plan, const Level& level, Team& team) : plan_(plan), level_(level), team_(team), front_(plan.front_axis) {
+  Wavefront(const ChainPlan& plan, const Level& level, Team& team)
+      : plan_(plan), level_(level), team_(team), front_(plan.front_axis) {
     const Index granule = plan.granule(front_);
     times_ = {plan.times[front_].begin - modulo(plan.times[front_].begin, granule), plan.times[front_].end};
-    if (plan.is_cut(plan.tile_axis)) {
+    if (plan.tile < kFar) {
       const Span across = plan.times[plan.tile_axis];
       first_tile_ = across.begin - modulo(across.begin, plan.granule(plan.tile_axis));
       tiles_ = (across.end - first_tile_ + plan.tile - 1) / plan.tile;
     }
-    for (const Stage& stage : plan.stages) fetchers_ += stage.prefetches && !stage.is_coarse;
-    for (const Stream& stream : plan.streams) fetched_ += is_fetched(stream);
   }
 
   void run(int threads) {
     const Index length = times_.end - times_.begin;
-    threads = int(max<Index>(1, min<Index>(threads, plan_.is_pipeline ? tiles_ : length / max(plan_.seam, plan_.granule(front_)))));
+    threads = int(max<Index>(
+        1, min<Index>(threads, plan_.is_pipeline ? tiles_ : length / max(plan_.seam, plan_.granule(front_)))));
     team_.reset_progress(threads);
     team_.share(threads, [&](int piece) { plan_.is_pipeline ? run_tiles(piece, threads) : run_slab(piece, threads); });
   }
 
  private:
-  Span tile_at(Index tile) const { return tiles_ == 1 ? kEverywhere : Span{0, plan_.tile} + (first_tile_ + tile * plan_.tile); }
+  Span tile_at(Index tile) const {
+    return tiles_ == 1 ? kEverywhere : Span{0, plan_.tile} + (first_tile_ + tile * plan_.tile);
+  }
 
   void run_slab(int slab, int slabs) {
     const auto boundary = [&](int at) {
@@ -67,7 +70,9 @@ class Wavefront {
 
   // Along an axis, the positions of a stage that belong to this slab and tile.
   Span owned(const Stage& stage, int d, Span slab, Span tile) const {
-    return stage.core[d] & (d == front_ ? slab + stage.lead : d == plan_.tile_axis ? tile + -stage.lag[d] : kEverywhere);
+    return stage.core[d] & (d == front_            ? slab + stage.lead
+                            : d == plan_.tile_axis ? tile + -stage.lag[d]
+                                                   : kEverywhere);
   }
 
   // The elements of a stream that only this slab and tile use. They share the first rows among them.
@@ -81,7 +86,8 @@ class Wavefront {
             const Span own = owned(stage, d, slab, tile);
             inside = inside & Span{own.begin + use.most[d], own.end + use.least[d]};
           }
-      ring.begin[d - 1] = inside.begin, ring.end[d - 1] = inside.end, ring.fold[d - 1] = d == front_ ? -stream.ring_length : 0;
+      ring.begin[d - 1] = inside.begin, ring.count[d - 1] = max<Index>(inside.end - inside.begin, 0),
+                     ring.fold[d - 1] = d == front_ ? -stream.ring_length : 0;
     }
     return ring;
   }
@@ -91,59 +97,83 @@ class Wavefront {
     const Stage* stage;
     Box box;
     ExaPass pass;
-    const char* fetch;  // At the time 0.
-    Index fetch_stride;
   };
 
   template <class Synchronise>
   void sweep(Span slab, Span tile, Span times, Synchronise synchronise) const {
     Ready ready[kMostStages];
-    int count = 0, fetcher = 0;
+    FetchList fetch_list;
+    int count = 0;
     for (const Stage& stage : plan_.stages) {
-      Ready& next = ready[count] = {&stage, stage.box, {}, nullptr, 0};
+      Ready& next = ready[count] = {&stage, stage.box, {&fetch_list.fetches(), {}}};
       for (int d = 0; d < kAxes; d++) {
-        const Span indices = indices_at(owned(stage, d, slab, tile), stage.shift[d]) & Span{stage.box.begin[d], stage.box.end[d]};
+        const Span indices =
+            indices_at(owned(stage, d, slab, tile), stage.shift[d]) & Span{stage.box.begin[d], stage.box.end[d]};
         next.box.begin[d] = indices.begin, next.box.end[d] = indices.end;
       }
       for (const Use& use : plan_.uses_of(stage))
         for (const Stream& stream : plan_.streams)
-          if (stream.ring_length && stream.first->storage == use.storage) next.pass.rings[use.ring] = ring_of(stream, slab, tile);
-      if (stage.prefetches && !stage.is_coarse) assign_fetch(next, fetcher++, tile);
+          if (stream.ring_length && stream.first->storage == use.storage)
+            next.pass.rings[use.ring] = ring_of(stream, slab, tile);
       count += points_in(next.box) > 0;
     }
+    const int across = plan_.tile_axis;
+    if (across >= 0) tile = tile & plan_.times[across];
+    const Span first_strip = {tile.begin, plan_.strip < kFar ? min(tile.begin + plan_.strip, tile.end) : tile.end};
     for (Span now = {times.begin, times.begin + plan_.step}; now.begin < times.end; now = now + plan_.step) {
       synchronise(now);
-      for (Ready& next : Slice<Ready>{ready, count}) {
-        const Stage& stage = *next.stage;
-        const Span indices = indices_at(now + -stage.lag[front_], stage.shift[front_]) & Span{next.box.begin[front_], next.box.end[front_]};
-        if (indices.is_empty()) continue;
-        Box box = next.box;
-        box.begin[front_] = indices.begin, box.end[front_] = indices.end;
-        next.pass.fetch = next.fetch + now.end * next.fetch_stride;
-        stage.kernel(stage.arguments, box, next.pass);
+      for (Span strip = first_strip; !strip.is_empty();) {
+        const Span next_strip = Span{strip.end, strip.end + plan_.strip} & tile;
+        if (next_strip.is_empty())
+          list_entered(fetch_list, now + plan_.step, first_strip, true);
+        else
+          list_entered(fetch_list, now, next_strip, false);
+        fetch_list.start();
+        for (const Ready& next : Slice<Ready>{ready, count}) {
+          const Stage& stage = *next.stage;
+          Box box = next.box;
+          if (!narrow(box, stage, front_, now) || (plan_.strip < kFar && !narrow(box, stage, across, strip))) continue;
+          stage.kernel(stage.arguments, box, next.pass);
+        }
+        strip = next_strip;
       }
     }
   }
 
-  bool is_fetched(const Stream& stream) const { return !stream.ring_length && !stream.first->is_coarse && !stream.window[front_].is_empty(); }
+  // Leaves the points of a stage that run at these times along an axis. Returns whether there are any.
+  static bool narrow(Box& box, const Stage& stage, int d, Span times) {
+    const Span indices = indices_at(times + -stage.lag[d], stage.shift[d]) & Span{box.begin[d], box.end[d]};
+    box.begin[d] = indices.begin, box.end[d] = indices.end;
+    return !indices.is_empty();
+  }
 
-  // Only the first stage to reach a row waits for memory. So while the others work in the cache, each fetches a share
-  // of the rows that the next step enters.
-  void assign_fetch(Ready& ready, int fetcher, Span tile) const {
-    static const bool kOn = knob("EXA_FETCH", 1) != 0;
-    if (fetchers_ < 2 || fetched_ == 0 || front_ == 0 || !kOn || (plan_.step > 1 && tiles_ > 1)) return;
-    const int streams = min(fetched_, fetchers_), wanted = fetcher * streams / fetchers_;
-    const int first = (wanted * fetchers_ + streams - 1) / streams, sharers = ((wanted + 1) * fetchers_ + streams - 1) / streams - first;
-    int seen = 0;
+  // Lists what the chain touches for the first time in a strip.
+  void list_entered(FetchList& list, Span now, Span strip, bool starts_tile) const {
+    if (!plan_.prefetches) return;
+    const int across = plan_.tile_axis;
     for (const Stream& stream : plan_.streams) {
-      if (!is_fetched(stream) || seen++ != wanted) continue;
-      const int across = plan_.tile_axis;
-      const Index size = stream.first->element_bytes, stride[kAxes] = {size, level_.strides.y * size, level_.strides.z * size};
-      const Span rows = Span{tile.begin + stream.window[across].end - 1, tile.end + stream.window[across].end - 1} &
-                        Span{level_.stored.begin[across], level_.stored.end[across]};
-      const Index bytes = (tiles_ > 1 ? max<Index>(rows.end - rows.begin, 0) * stride[across] : plan_.step * stride[front_]) / sharers;
-      ready.fetch = stream.first->storage + rows.begin * stride[across] + (stream.window[front_].end - 1) * stride[front_] + (fetcher - first) * bytes;
-      ready.fetch_stride = stride[front_], ready.pass.fetch_bytes = bytes;
+      if (stream.ring_length || stream.window[front_].is_empty()) continue;
+      const Use& use = *stream.first;
+      const Level& level = (&level_)[-int(use.is_coarse)];
+      const auto entered = [&](int d, Span positions) {
+        return indices_at(positions, use.is_coarse && level_.to_coarser[d][0].halves) &
+               Span{level.stored.begin[d], level.stored.end[d]};
+      };
+      const Span window = stream.window[across], fronts = entered(front_, now + (stream.window[front_].end - 1));
+      const Span part =
+          entered(across, {strip.begin + (starts_tile ? window.begin : window.end - 1), strip.end + window.end - 1});
+      const auto add = [&](Index first, Index count) {
+        list.add(use.storage, first * use.element_bytes, count * use.element_bytes);
+      };
+      for (Index at = fronts.begin, length = part.end - part.begin; at < fronts.end; at++) {
+        if (front_ == 2)
+          add(at * level.strides.z + part.begin * level.strides.y, length * level.strides.y);
+        else if (!use.is_split)
+          add(at * level.strides.y + part.begin, length);
+        else
+          for (const Index i0 : {part.begin, part.begin + 1})
+            add(at * level.strides.y + split(i0, level.strides), half(length + 1));
+      }
     }
   }
 
@@ -153,7 +183,6 @@ class Wavefront {
   const int front_;
   Span times_;
   Index first_tile_ = 0, tiles_ = 1;
-  int fetchers_ = 0, fetched_ = 0;
 };
 
 }  // namespace exa

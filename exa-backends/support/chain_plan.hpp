@@ -2,14 +2,15 @@
 // next, each trailing the ones that it depends on. Data then comes from memory once per chain, not once per sweep.
 #pragma once
 
-#include <cstdlib>
-
 #include "stage.hpp"
 
 namespace {
 namespace exa {
 
-inline double knob(const char* name, double otherwise) { const char* v = std::getenv(name); return v ? std::atof(v) : otherwise; }
+// What one thread can keep in its second-level cache, and in all levels together.
+struct Caches {
+  double inner_bytes, outer_bytes;
+};
 
 // One array that the chain works on.
 struct Stream {
@@ -27,34 +28,44 @@ class ChainPlan {
   int front_axis, tile_axis;  // With one axis there are no tiles, and tile_axis is -1.
   Slice<Stage> stages;
   std::vector<Stream> streams;
-  bool is_pipeline;
-  Index tile, step;  // In positions.
+  bool is_pipeline, prefetches;
+  // In positions. The wavefront moves by `step`, and crosses the tile in strips that each run all stages.
+  Index tile, step, strip;
   Span times[kAxes];
   Index seam;  // So long after a slab's start, all of its stages are under way.
 
   // Takes as many of the waiting stages as are worth chaining.
-  void make(Slice<Stage> waiting, const Use* uses, const Level& level, int axes, Index cache_bytes, int threads) {
-    front_axis = axes - 1, tile_axis = axes - 2, uses_ = uses, level_ = &level;
+  void make(Slice<Stage> waiting, const Use* uses, const Level& level, int axes, Caches caches, int threads) {
+    front_axis = axes - 1, tile_axis = axes - 2, uses_ = uses, level_ = &level, caches_ = caches;
+    is_pipeline = false;
     for (Stage& stage : waiting)
       for (int d = 0; d < kAxes; d++) stage.shift[d] = stage.is_coarse && level.to_coarser[d][0].halves;
     stages = waiting;
-    stages.count = worth_chaining(cache_bytes);
-    size_tiles(cache_bytes, threads);
-    if (const int ordered = place_all(); ordered < stages.count) stages.count = ordered, size_tiles(cache_bytes, threads), place_all();
+    stages.count = worth_chaining();
+    size_tiles(threads);
+    if (const int ordered = place_all(); ordered < stages.count) {
+      stages.count = ordered;
+      size_tiles(threads);
+      place_all();
+    }
     find_streams();
     find_rings();
+    prefetches = false;
+    for (const Stage& stage : stages) prefetches |= stage.prefetches && axes > 1;
   }
 
   Slice<const Use> uses_of(const Stage& stage) const { return {uses_ + stage.first_use, stage.use_count}; }
-  bool is_cut(int axis) const { return axis == front_axis || (axis == tile_axis && tile < kFar); }
+  bool is_cut(int axis) const { return axis == front_axis || (axis == tile_axis && min(tile, strip) < kFar); }
 
-  // Along x, cuts must keep each vector, and each segment of a reduction, in one piece.
+  // Cuts along x must keep each segment of a reduction in one piece, and between threads also each vector.
   Index granule(int axis) const { return axis > 0 ? 1 : reduces_ ? 2 * kSegment : 64; }
 
  private:
   static Index round_up(Index value, Index multiple) { return value + modulo(-value, multiple); }
 
-  Index granule(int axis, const Stage& stage) const { return axis > 0 ? 1 : stage.reduces ? kSegment << stage.shift[0] : 64; }
+  Index granule(int axis, const Stage& stage) const {
+    return axis > 0 ? 1 : stage.reduces ? kSegment << stage.shift[0] : front_axis == 0 || is_pipeline ? 64 : 1;
+  }
 
   template <class Visit>
   void for_each_conflict(const Stage& later, Visit visit) const {
@@ -89,7 +100,8 @@ class ChainPlan {
     });
     const Index multiple = granule(d, stage);
     stage.lag[d] = round_up(lag, multiple);
-    stage.core[d] = {core.begin > -kFar ? round_up(core.begin, multiple) : -kFar, core.end < kFar ? -round_up(-core.end, multiple) : kFar};
+    stage.core[d] = {core.begin > -kFar ? round_up(core.begin, multiple) : -kFar,
+                     core.end < kFar ? -round_up(-core.end, multiple) : kFar};
     if (d == front_axis) stage.lead = round_up(lead, multiple);
   }
 
@@ -103,10 +115,13 @@ class ChainPlan {
       stage.lead = 0;
       for (int d = 0; d < kAxes; d++) {
         stage.lag[d] = 0, stage.core[d] = kEverywhere;
-        if (is_rim_only(stage)) stage.core[d] = {0, 0};
-        else if (is_cut(d)) place(stage, d);
+        if (is_rim_only(stage))
+          stage.core[d] = {0, 0};
+        else if (is_cut(d))
+          place(stage, d);
         const bool has_rim = stage.core[d].begin > -kFar || stage.core[d].end < kFar;
-        if (has_rim && (stage.order == kForward || (stage.order == kAlongRows && d == 0))) return int(&stage - stages.first);
+        if (has_rim && (stage.order == kForward || (stage.order == kAlongRows && d == 0)))
+          return int(&stage - stages.first);
         const Span own = stage.positions(d) + stage.lag[d];
         times[d] = {min(times[d].begin, own.begin), max(times[d].end, own.end)};
       }
@@ -121,7 +136,9 @@ class ChainPlan {
       for (const Use& use : uses_of(stage)) {
         Stream* stream = streams.data();
         while (stream < streams.data() + streams.size() && stream->first->storage != use.storage) stream++;
-        if (stream == streams.data() + streams.size()) stream = &streams.emplace_back(Stream{&use, &stage, false, false, {{kFar, -kFar}, {kFar, -kFar}, {kFar, -kFar}}, 0});
+        if (stream == streams.data() + streams.size())
+          stream = &streams.emplace_back(
+              Stream{&use, &stage, false, false, {{kFar, -kFar}, {kFar, -kFar}, {kFar, -kFar}}, 0});
         stream->is_written |= use.writes, stream->is_retired = use.retires;
         for (int d = 0; d < kAxes && !is_rim_only(stage); d++) {
           Span& window = stream->window[d];
@@ -141,7 +158,7 @@ class ChainPlan {
 
   // Lags along the wavefront alone, which is enough to size the chain.
   void place_along_front() {
-    tile = kFar;
+    tile = strip = kFar;
     for (Stage& stage : stages) {
       stage.lag[front_axis] = stage.lead = 0, stage.core[front_axis] = kEverywhere;
       if (!is_rim_only(stage)) place(stage, front_axis);
@@ -154,46 +171,55 @@ class ChainPlan {
     double bytes = 0;
     for (const Stream& stream : streams) {
       const Span window = stream.window[front_axis];
-      bytes += double(max<Index>(window.end - window.begin, 0) * stream.first->element_bytes) / (stream.first->is_coarse ? 4 : 1);
+      bytes += double(max<Index>(window.end - window.begin, 0) * stream.first->element_bytes) /
+               (stream.first->is_coarse ? 4 : 1);
     }
     return bytes * (tile_axis == 1 ? double(level_->strides.y) : 1);
   }
 
+  Index depth_of(const Stage& stage) const { return stage.lag[front_axis] / granule(front_axis, stage); }
+
+  Index depth() const {
+    Index deepest = 1;
+    for (const Stage& stage : stages) deepest = max(deepest, depth_of(stage));
+    return deepest;
+  }
+
   // A deeper chain needs narrower tiles, and those fetch more rows twice. Long runs are cut into equal parts.
-  int worth_chaining(Index cache_bytes) {
+  int worth_chaining() {
     place_along_front();
-    Index depth = 1;
-    for (const Stage& stage : stages) depth = max(depth, stage.lag[front_axis] / granule(front_axis, stage));
-    static const double kShare = knob("EXA_DEPTH", 4);
-    const double per_step = bytes_per_position() / double(depth);
+    const Index whole = depth();
     double most = min(32.0, double(level_->cells[front_axis]) / 4);
-    if (tile_axis == 1) most = min(most, sqrt(kShare * double(cache_bytes) / (2 * per_step)));
-    const Index parts = depth / Index(max(most, 4.0) * 1.25 + 1) + 1, deepest = (depth + parts - 1) / parts;
+    if (tile_axis == 1) most = min(most, sqrt(caches_.outer_bytes * double(whole) / (2 * bytes_per_position())));
+    const Index parts = whole / Index(max(most, 4.0) * 1.25 + 1) + 1, deepest = (whole + parts - 1) / parts;
     int count = 1;
-    while (count < stages.count && stages[count].lag[front_axis] / granule(front_axis, stages[count]) <= deepest) count++;
+    while (count < stages.count && depth_of(stages[count]) <= deepest) count++;
     return count;
   }
 
-  void size_tiles(Index cache_bytes, int threads) {
+  void size_tiles(int threads) {
     is_pipeline = reduces_ = false;
     for (const Stage& stage : stages) is_pipeline |= stage.order == kForward && threads > 1, reduces_ |= stage.reduces;
     place_along_front();
     Index across = 1;
     if (tile_axis >= 0) {
-      static const double kShare = knob("EXA_TILE", 1), kLeast = knob("EXA_LEAST", 16);
-      const Index length = level_->cells[tile_axis] + 1, least = tile_axis == 1 ? Index(kLeast) : 1024;
-      Index tiles = (length - 1) / max(least, Index(min(kShare * double(cache_bytes) / bytes_per_position(), 1e12))) + 1;
+      // Long runs of memory arrive faster, so narrow tiles pay only where memory is a small part of the work.
+      const double bytes = tile_axis == 0 && depth() >= 16 ? caches_.inner_bytes / 2 : caches_.outer_bytes;
+      const Index length = level_->cells[tile_axis] + 1, least = tile_axis == 1 ? 16 : 1024;
+      Index tiles = (length - 1) / max(least, Index(min(bytes / bytes_per_position(), 1e12))) + 1;
       if (is_pipeline) tiles = round_up(tiles, threads);
-      tile = tiles == 1 ? kFar : round_up((length + (tile_axis == 1 ? stages[stages.count - 1].lag[front_axis] : 0)) / tiles + 1, granule(tile_axis));
-      across = min(tile, length) * (tile_axis == 1 ? level_->cells[0] : 1);
+      tile = tiles == 1 ? kFar : round_up((length + depth()) / tiles + 1, granule(tile_axis));
+      across = min(tile, length);
     }
-    // Enough points that a kernel's start-up does not show.
-    static const double kPoints = knob("EXA_STEP", 4096);
-    step = round_up(max<Index>(1, Index(kPoints) / across), granule(front_axis));
+    // Enough points that a kernel's start-up does not show. In 3D, few enough that the next stage finds some of them
+    // in the first-level cache.
+    step = round_up(tile_axis == 1 ? 2 : max<Index>(1, 16384 / across), granule(front_axis));
+    if (tile_axis == 1) strip = max<Index>(4, 1024 / level_->cells[0]);
   }
 
   const Use* uses_;
   const Level* level_;
+  Caches caches_;
   bool reduces_;
 };
 

@@ -12,15 +12,25 @@ struct ExaBox {
   int64_t begin[3], end[3];
 };
 
-// Within these rows along y and z, an index loses the bits of `fold` from its distance to `begin`.
+// Within so many rows along y and z, an index loses the bits of `fold` from its distance to `begin`.
 struct ExaRing {
-  int64_t begin[2], end[2], fold[2];
+  int64_t begin[2], count[2], fold[2];
 };
 
-// What a chain tells a kernel beside its box. All zero outside a chain.
+// The memory that a chain needs next, as a list that its kernels work off together.
+struct ExaFetches {
+  struct Range {
+    uintptr_t begin, end;
+    bool is_last;  // It is never left.
+  };
+  const Range* range;
+  uintptr_t next, bytes_per_step;
+  int64_t steps;
+};
+
+// What a chain tells a kernel beside its box.
 struct ExaPass {
-  const char* fetch;
-  int64_t fetch_bytes;
+  ExaFetches* fetches;
   ExaRing rings[4];
 };
 
@@ -74,10 +84,11 @@ EXA_INLINE float fma(float a, float b, float c) { return a * b + c; }
 // Truncates, and is defined for every number.
 EXA_INLINE Int to_int(double value) { return value == value ? Int(min(max(value, -2147483648.0), 2147483647.0)) : 0; }
 
-#define EXA_COMMON_FUNCTIONS(each) each(exp) each(expm1) each(sinh) each(cosh) each(tanh) each(log) each(sin) each(cos) each(tan)
-#define EXA_RARER_FUNCTIONS(each)                                                                                    \
+#define EXA_COMMON_FUNCTIONS(each) \
+  each(exp) each(expm1) each(sinh) each(cosh) each(tanh) each(log) each(sin) each(cos) each(tan)
+#define EXA_RARER_FUNCTIONS(each)                                                                                   \
   each(sqrt) each(fabs) each(trunc) each(floor) each(ceil) each(round) each(cbrt) each(exp2) each(log2) each(log10) \
-  each(log1p) each(asin) each(acos) each(atan) each(asinh) each(acosh)
+      each(log1p) each(asin) each(acos) each(atan) each(asinh) each(acosh)
 #define EXA_FUNCTIONS_OF_TWO(each) each(pow) each(fmod) each(hypot) each(copysign) each(atan2)
 
 #define EXA_OF_ONE(name)                                 \
@@ -100,9 +111,18 @@ EXA_INLINE Index split(Index i0, Strides strides) { return (i0 & 1) * half(strid
 
 // Where the row (i1, i2) of a field starts that may be in a ring.
 EXA_INLINE Index row_in(const ExaRing& ring, Strides strides, Index i1, Index i2) {
-  if (i1 >= ring.begin[0] && i1 < ring.end[0] && i2 >= ring.begin[1] && i2 < ring.end[1])
-    i1 -= (i1 - ring.begin[0]) & ring.fold[0], i2 -= (i2 - ring.begin[1]) & ring.fold[1];
-  return i1 * strides.y + i2 * strides.z;
+  const Index y = i1 - ring.begin[0], z = i2 - ring.begin[1];
+  const Index inside = -Index((uint64_t(y) < uint64_t(ring.count[0])) & (uint64_t(z) < uint64_t(ring.count[1])));
+  return (i1 - (y & ring.fold[0] & inside)) * strides.y + (i2 - (z & ring.fold[1] & inside)) * strides.z;
+}
+
+// The address as one value that the compiler must keep, and not add up again from its parts at each step of a loop.
+template <class T>
+EXA_INLINE T* precomputed(T* address) {
+#if defined(__GNUC__)
+  asm("" : "+r"(address));
+#endif
+  return address;
 }
 
 // Calls row(begin, end, i1, i2) for each segment of each row, in the order of a plain loop.
@@ -123,51 +143,58 @@ struct Stripe {
   Index first_from(Index begin) const { return begin + modulo(residue - begin, kModulus); }
 };
 
-// Spreads the fetch that a chain asks of a kernel over its steps, since a burst would stall the core.
+// Works off a chain's fetches while a kernel goes along a row: a little at each step, since a burst stalls the core.
 class Fetcher {
  public:
-  EXA_INLINE Fetcher(const ExaPass& pass, const Box& box, Index points_per_step, Index row_share) : next_(pass.fetch) {
-    if (pass.fetch_bytes == 0) {
-      next_ = reinterpret_cast<const char*>(&pass);
-      return;
-    }
-    const Index rows = (box.end[1] - box.begin[1]) * (box.end[2] - box.begin[2]);
-    const Index steps = rows * ((box.end[0] - box.begin[0] + points_per_step - 1) / points_per_step) / row_share + 1;
-    step_ = min<Index>(pass.fetch_bytes / steps + 1, 64);
+  EXA_INLINE Fetcher(ExaFetches& fetches, uintptr_t points, uintptr_t points_per_step)
+      : next_(fetches.next), step_(fetches.bytes_per_step) {
+    const uintptr_t steps = (points + points_per_step - 1) / points_per_step;
+    fetches.steps += steps;
+    if ((fetches.next += steps * step_) < fetches.range->end) return;
+    fetches.next = (++fetches.range)->begin;
+    if (fetches.range->is_last) fetches.bytes_per_step = 0;
   }
 
   EXA_INLINE void step() {
 #if defined(__GNUC__)
-    __builtin_prefetch(next_, 0, 2);
+    __builtin_prefetch(reinterpret_cast<const void*>(next_));
 #endif
     next_ += step_;
   }
 
  private:
-  const char* next_;
-  Index step_ = 0;
+  uintptr_t next_;
+  const uintptr_t step_;
 };
 
 // The ways to reduce. Each works on numbers and on vectors.
 struct Sum {
   static constexpr double kNeutral = 0;
   template <class T>
-  static EXA_INLINE T of(T a, T b) { return a + b; }
+  static EXA_INLINE T of(T a, T b) {
+    return a + b;
+  }
 };
 struct Product {
   static constexpr double kNeutral = 1;
   template <class T>
-  static EXA_INLINE T of(T a, T b) { return a * b; }
+  static EXA_INLINE T of(T a, T b) {
+    return a * b;
+  }
 };
 struct Least {
   static constexpr double kNeutral = kInfinity;
   template <class T>
-  static EXA_INLINE T of(T a, T b) { return min(a, b); }
+  static EXA_INLINE T of(T a, T b) {
+    return min(a, b);
+  }
 };
 struct Greatest {
   static constexpr double kNeutral = -kInfinity;
   template <class T>
-  static EXA_INLINE T of(T a, T b) { return max(a, b); }
+  static EXA_INLINE T of(T a, T b) {
+    return max(a, b);
+  }
 };
 
 template <class Way, class T>
@@ -248,12 +275,14 @@ struct Taps {
 
 template <class T>
 T transfer_at(Direction direction, const Transfer& transfer, const Source<T>& source, Index i0, Index i1, Index i2) {
-  const Taps x(direction, *transfer.axes[0], i0), y(direction, *transfer.axes[1], i1), z(direction, *transfer.axes[2], i2);
+  const Taps x(direction, *transfer.axes[0], i0), y(direction, *transfer.axes[1], i1),
+      z(direction, *transfer.axes[2], i2);
   T sum = 0;
   for (int k = 0; k < z.count; k++)
     for (int j = 0; j < y.count; j++)
       for (int i = 0; i < x.count; i++)
-        sum += T(x.weight[i] * y.weight[j] * z.weight[k]) * source.row(y.index[j], z.index[k])[source.place(x.index[i])];
+        sum +=
+            T(x.weight[i] * y.weight[j] * z.weight[k]) * source.row(y.index[j], z.index[k])[source.place(x.index[i])];
   return sum;
 }
 

@@ -24,19 +24,22 @@ struct LayerCopy {
     for_each_row(box, [&](Index begin, Index end, Index i1, Index i2) {
       T* to = copy.field + i1 * copy.strides.y + i2 * copy.strides.z;
       const T* from = to + copy.distance[1] * copy.strides.y + copy.distance[2] * copy.strides.z;
-      if (!kIsSplit && copy.distance[0] == 0) std::memcpy(to + begin, from + begin, size_t(end - begin) * sizeof(T));
-      else for (Index i0 = begin; i0 < end; i0++) to[place(i0)] = from[place(i0 + copy.distance[0])];
+      if (!kIsSplit && copy.distance[0] == 0)
+        std::memcpy(to + begin, from + begin, size_t(end - begin) * sizeof(T));
+      else
+        for (Index i0 = begin; i0 < end; i0++) to[place(i0)] = from[place(i0 + copy.distance[0])];
     });
   }
 };
 
 // Each copy spans the other axes' ghosts, so corners come out right.
 template <bool kIsSplit, class T>
-void exchange(Scheduler& scheduler, T* field, const Level& level, int number, std::initializer_list<Wrap> list, bool downstream, bool may_chain) {
+void exchange(Scheduler& scheduler, T* field, const Level& level, int number, std::initializer_list<Wrap> list,
+              bool downstream, bool may_chain) {
   const Slice<const Wrap> wraps = {list.begin(), int(list.size())};
   const auto copy = [&](int axis, Index to, Index from) {
     LayerCopy<T, kIsSplit> arguments = {field, level.strides, {}};
-    Touch touches[2] = {{0, sizeof(T), true, 0, -1, {}, {}}, {0, sizeof(T), false, 0, -1, {}, {}}};
+    Touch touches[2] = {{0, sizeof(T), true, kIsSplit, 0, -1, {}, {}}, {0, sizeof(T), false, kIsSplit, 0, -1, {}, {}}};
     arguments.distance[axis] = touches[1].least[axis] = touches[1].most[axis] = int(from - to);
     Box box = {{0, 0, 0}, {1, 1, 1}};
     for (int d = 0; d < wraps.count; d++) {

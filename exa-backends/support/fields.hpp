@@ -44,7 +44,8 @@ inline double number_in(const char* path, const char* key) {
   double number = kInfinity;
   if (FILE* file = std::fopen(path, "r")) {
     for (char line[256]; std::fgets(line, sizeof line, file);)
-      if (std::strncmp(line, key, std::strlen(key)) == 0 && std::sscanf(line + std::strlen(key), "%lf", &number) == 1) break;
+      if (std::strncmp(line, key, std::strlen(key)) == 0 && std::sscanf(line + std::strlen(key), "%lf", &number) == 1)
+        break;
     std::fclose(file);
   }
   return number;
@@ -52,7 +53,8 @@ inline double number_in(const char* path, const char* key) {
 
 // Linux grants more memory than it has, and kills the process that then uses it.
 inline double available_bytes() {
-  const double limit = min(number_in("/sys/fs/cgroup/memory.max", ""), number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", ""));
+  const double limit =
+      min(number_in("/sys/fs/cgroup/memory.max", ""), number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", ""));
   const double resident = 1024 * number_in("/proc/self/status", "VmRSS:");
   return min(1024 * number_in("/proc/meminfo", "MemAvailable:"), resident < kInfinity ? limit - resident : limit);
 }
@@ -69,7 +71,8 @@ class Memory {
   Index bytes() const { return bytes_; }
 
   // Returns `extra_bytes` more, for the caller's own use.
-  char* allocate(const std::vector<AnyField*>& fields, const std::vector<Level>& levels, Index extra_bytes, Team& team) {
+  char* allocate(const std::vector<AnyField*>& fields, const std::vector<Level>& levels, Index extra_bytes,
+                 Team& team) {
     double total = double(extra_bytes);
     for_each_stored(fields, levels, [&](AnyField& field, int l) {
       field.origin_bytes[l] = kMargin + levels[l].origin * field.element_bytes;
@@ -92,7 +95,8 @@ class Memory {
 #endif
     for_each_stored(fields, levels, [&](AnyField& field, int l) {
       field.first_slot[l] = next;
-      for (int slot = 0; slot < field.slots; slot++, next += field.slot_bytes[l]) touch(next, field.slot_bytes[l], team);
+      for (int slot = 0; slot < field.slots; slot++, next += field.slot_bytes[l])
+        touch(next, field.slot_bytes[l], team);
     });
     return next;
   }
@@ -120,7 +124,9 @@ class Memory {
   template <class Work>
   static void in_slabs(char* begin, Index bytes, Team& team, Work work) {
     const int slabs = team.threads_for(bytes / 8);
-    team.share(slabs, [&](int slab) { work(begin + bytes / slabs * slab, slab + 1 < slabs ? begin + bytes / slabs * (slab + 1) : begin + bytes); });
+    team.share(slabs, [&](int slab) {
+      work(begin + bytes / slabs * slab, slab + 1 < slabs ? begin + bytes / slabs * (slab + 1) : begin + bytes);
+    });
   }
 
   // Takes the page faults now, and each on the thread that will work there.

@@ -26,8 +26,8 @@ struct GridRule {
   Coarsening coarsening;
   uint32_t depths;  // A bit for each index of the finest level with which the program is valid.
   bool uses_coarser_levels, splits_rows;
-  Index alignment;  // Elements of the narrowest field in a cache line.
-  Index cache_bytes;  // A core's second level, or 0 if the platform does not say.
+  Index alignment;       // Elements of the narrowest field in a cache line.
+  Index cache_bytes[2];  // A core's share of the second and the third level, or 0 if the platform does not say.
   AxisRule axis[kAxes];
 };
 
@@ -57,7 +57,8 @@ class Hierarchy {
     double points = 1;
     for (int d = 0; d < rule.axes; d++) {
       if (cells[d] < 1) fail(EXA_INVALID_ARGUMENT, {"an axis needs at least 1 cell, not ", Index(cells[d])});
-      if (cells[d] > kMostCells) fail(EXA_OUT_OF_MEMORY, {"the grid is too large: an axis has at most ", kMostCells, " cells"});
+      if (cells[d] > kMostCells)
+        fail(EXA_OUT_OF_MEMORY, {"the grid is too large: an axis has at most ", kMostCells, " cells"});
       finest_.cells[d] = Int(cells[d]);
       points *= double(max(cells[d] + rule.axis[d].above, rule.axis[d].at_least) + rule.axis[d].below + 64);
     }
@@ -73,7 +74,8 @@ class Hierarchy {
     for (int d = 0; d < rule_.axes; d++) {
       length[d] = upper[d] - lower[d];
       if (!(length[d] > 0 && length[d] < kInfinity))
-        fail(EXA_INVALID_ARGUMENT, {"the domain's upper bound ", upper[d], " does not lie above its lower bound ", lower[d]});
+        fail(EXA_INVALID_ARGUMENT,
+             {"the domain's upper bound ", upper[d], " does not lie above its lower bound ", lower[d]});
     }
     std::vector<Level> levels = rule_.coarsening == kAdaptive ? adapted(length) : halved();
     levels = {levels.rbegin(), levels.rend()};
@@ -103,7 +105,8 @@ class Hierarchy {
       levels.push_back(level);
     }
     if (!allows(levels.size()))
-      fail(EXA_INVALID_ARGUMENT, {show(finest_), " cells give ", Index(levels.size()), " levels, which this spec cannot use"});
+      fail(EXA_INVALID_ARGUMENT,
+           {show(finest_), " cells give ", Index(levels.size()), " levels, which this spec cannot use"});
     return levels;
   }
 
@@ -126,8 +129,8 @@ class Hierarchy {
       is_coarsest &= finest_.cells[d] < 2 * rule_.axis[d].coarsest_cells;
     }
     if (rule_.coarsening == kPinned && !is_default)
-      fail(EXA_INVALID_ARGUMENT, {"this spec works out its size from its knowledge, so it cannot run on ", show(finest_),
-                                  " cells; set `maxLevel` instead"});
+      fail(EXA_INVALID_ARGUMENT, {"this spec works out its size from its knowledge, so it cannot run on ",
+                                  show(finest_), " cells; set `maxLevel` instead"});
     // A multigrid program on a single large level would run, but solve nothing.
     const size_t least = rule_.uses_coarser_levels && !is_coarsest && rule_.depths != 1 ? 2 : 1;
     size_t count = min(max(natural, least), levels.size());
@@ -155,14 +158,17 @@ class Hierarchy {
   void lay_out(Level& level) const {
     const auto aligned = [&](Index count) { return round_down(count + rule_.alignment - 1, rule_.alignment); };
     // Rows or planes a power of two apart would compete for the same cache sets.
-    const auto skewed = [&](Index stride) { return stride % (16 * rule_.alignment) ? stride : stride + rule_.alignment; };
+    const auto skewed = [&](Index stride) {
+      return stride % (16 * rule_.alignment) ? stride : stride + rule_.alignment;
+    };
     Box& stored = level.stored;
     for (int d = 0; d < rule_.axes; d++) {
       stored.begin[d] = -rule_.axis[d].below;
       stored.end[d] = max(level.cells[d] + rule_.axis[d].above, rule_.axis[d].at_least);
     }
     const Index before = aligned(-stored.begin[0]);
-    level.strides.y = rule_.splits_rows ? 2 * (before + aligned(half(stored.end[0] + 1))) : before + aligned(stored.end[0]);
+    level.strides.y =
+        rule_.splits_rows ? 2 * (before + aligned(half(stored.end[0] + 1))) : before + aligned(stored.end[0]);
     level.strides.y = rule_.splits_rows ? 2 * skewed(half(level.strides.y)) : skewed(level.strides.y);
     level.strides.z = skewed(level.strides.y * (stored.end[1] - stored.begin[1]));
     level.origin = before - stored.begin[1] * level.strides.y - stored.begin[2] * level.strides.z;

@@ -41,12 +41,14 @@ ExaStatus guarded(ExaError* error, Work work) {
 template <class Solver, const ExaSpec& kSpec>
 class Interface {
  public:
-  static ExaStatus create(const ExaDescriptor* descriptor, const ExaHost* host, ExaInstance** instance, ExaError* error) {
+  static ExaStatus create(const ExaDescriptor* descriptor, const ExaHost* host, ExaInstance** instance,
+                          ExaError* error) {
     *instance = nullptr;
     const ExaStatus status = guarded(error, [&] {
       ExaDescriptor known = {};
       std::memcpy(&known, descriptor, min<size_t>(descriptor->size, sizeof known));
-      if (known.threads > EXA_MAX_THREADS) fail(EXA_INVALID_ARGUMENT, {"a solver has at most ", EXA_MAX_THREADS, " threads"});
+      if (known.threads > EXA_MAX_THREADS)
+        fail(EXA_INVALID_ARGUMENT, {"a solver has at most ", EXA_MAX_THREADS, " threads"});
       auto solver = std::make_unique<Solver>(known);
       for (uint32_t param = 0; param < kSpec.param_count; param++)
         assign(*solver, param, known.params ? known.params[param] : kSpec.params[param].initial);
@@ -63,8 +65,10 @@ class Interface {
 
   static void describe(const ExaInstance* instance, ExaInstanceInfo* info) {
     const Runtime& rt = solver_of(instance).rt;
-    *info = {{}, {}, {}, uint64_t(rt.memory.bytes()), uint32_t(rt.team.size()), uint32_t(rt.levels.size()), rt.variant.name};
-    for (int d = 0; d < rt.rule.axes; d++) info->cells[d] = rt.hierarchy.cells(d), info->lower[d] = rt.lower[d], info->upper[d] = rt.upper[d];
+    *info = {
+        {}, {}, {}, uint64_t(rt.memory.bytes()), uint32_t(rt.team.size()), uint32_t(rt.levels.size()), rt.variant.name};
+    for (int d = 0; d < rt.rule.axes; d++)
+      info->cells[d] = rt.hierarchy.cells(d), info->lower[d] = rt.lower[d], info->upper[d] = rt.upper[d];
   }
 
   static ExaStatus acquire(ExaInstance* instance, uint32_t index, ExaAccess access, ExaView* view, ExaError* error) {
@@ -74,7 +78,8 @@ class Interface {
       AnyField& field = *solver_of(instance).exported(index);
       const Level& level = rt.levels[rt.finest];
       *view = {field.origin(rt.finest, field.active[rt.finest]), {}, {1, level.strides.y, level.strides.z}};
-      for (int d = 0; d < rt.rule.axes; d++) view->shape[d] = level.cells[d] + (kSpec.fields[index].on_nodes[d] && !rt.rule.axis[d].periodic);
+      for (int d = 0; d < rt.rule.axes; d++)
+        view->shape[d] = level.cells[d] + (kSpec.fields[index].on_nodes[d] && !rt.rule.axis[d].periodic);
       if (access == EXA_WRITE) field.was_written_by_host = true;
     });
   }
@@ -89,7 +94,8 @@ class Interface {
     return guarded(error, [&] {
       require(param, kSpec.param_count, "Param");
       if (kSpec.params[param].fixed)
-        fail(EXA_INVALID_ARGUMENT, {"`", kSpec.params[param].name, "` can be set only at construction: the domain or an initial value uses it"});
+        fail(EXA_INVALID_ARGUMENT, {"`", kSpec.params[param].name,
+                                    "` can be set only at construction: the domain or an initial value uses it"});
       assign(solver_of(instance), param, value);
     });
   }
@@ -114,7 +120,9 @@ class Interface {
   }
 
  private:
-  static Solver& solver_of(const ExaInstance* instance) { return *reinterpret_cast<Solver*>(const_cast<ExaInstance*>(instance)); }
+  static Solver& solver_of(const ExaInstance* instance) {
+    return *reinterpret_cast<Solver*>(const_cast<ExaInstance*>(instance));
+  }
 
   static void require(uint32_t index, uint32_t count, const char* what) {
     if (index >= count) fail(EXA_INVALID_ARGUMENT, {"the spec has no ", what, " with the index ", Index(index)});
@@ -136,9 +144,12 @@ class Interface {
     const AnyField& field = *solver.exported(index);
     const uint8_t* on_nodes = kSpec.fields[index].on_nodes;
     const auto wrap = [&](int d) { return Wrap{on_nodes[d] != 0, on_nodes[d] && rt.rule.axis[d].periodic, 0, 0}; };
-    const auto copy = [&](auto* origin) { exchange<false>(rt.scheduler, origin, rt.levels[rt.finest], rt.finest, {wrap(0), wrap(1), wrap(2)}, true, false); };
+    const auto copy = [&](auto* origin) {
+      exchange<false>(rt.scheduler, origin, rt.levels[rt.finest], rt.finest, {wrap(0), wrap(1), wrap(2)}, true, false);
+    };
     void* origin = field.origin(rt.finest, field.active[rt.finest]);
-    if (field.was_written_by_host) field.element_bytes == 8 ? copy(static_cast<double*>(origin)) : copy(static_cast<float*>(origin));
+    if (field.was_written_by_host)
+      field.element_bytes == 8 ? copy(static_cast<double*>(origin)) : copy(static_cast<float*>(origin));
   }
 };
 

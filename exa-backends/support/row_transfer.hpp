@@ -23,7 +23,8 @@ void sum_rows(T* line, const T* const* rows, const T* weights, Index even, Index
     for (int r = 1; r < kRows; r++) sum = fma(weight[r], Full::load(row[r] + place), sum);
     return sum;
   };
-  const auto put = [line](Index i, V sum) EXA_IN_PLACE { store(line + i, kAdds ? Full::load(line + i) + sum : sum, AllLanes{}); };
+  const auto put = [line](Index i, V sum)
+                       EXA_IN_PLACE { store(line + i, kAdds ? Full::load(line + i) + sum : sum, AllLanes{}); };
   for (Index i = begin; i < end; i += (1 + kIsSplit) * Full::kCount) {
     if constexpr (kIsSplit) {
       const V evens = sum_at(even + half(i)), odds = sum_at(odd + half(i));
@@ -36,14 +37,15 @@ void sum_rows(T* line, const T* const* rows, const T* weights, Index even, Index
 
 // Returns a line that holds, from `begin` up to `end`, the source summed over its y and z axes for the row (i1, i2).
 template <bool kIsSplit, class T>
-__attribute__((noinline)) const T* sum_across(Direction direction, const Transfer& transfer, const Source<T>& source, Index begin,
-                                              Index end, Index i1, Index i2, T* scratch) {
+__attribute__((noinline)) const T* sum_across(Direction direction, const Transfer& transfer, const Source<T>& source,
+                                              Index begin, Index end, Index i1, Index i2, T* scratch) {
   const Taps y(direction, *transfer.axes[1], i1), z(direction, *transfer.axes[2], i2);
   const T* rows[16];
   T weights[16];
   int count = 0;
   for (int k = 0; k < z.count; k++)
-    for (int j = 0; j < y.count; j++, count++) rows[count] = source.row(y.index[j], z.index[k]), weights[count] = T(y.weight[j] * z.weight[k]);
+    for (int j = 0; j < y.count; j++, count++)
+      rows[count] = source.row(y.index[j], z.index[k]), weights[count] = T(y.weight[j] * z.weight[k]);
   const Index even = source.place(0), odd = source.place(1);
   if (count == 1 && weights[0] == 1 && !kIsSplit) return rows[0] + even;
   begin = round_down(begin, (1 + kIsSplit) * Lanes<T>::kCount);
@@ -70,8 +72,11 @@ class RowTransfer {
     alignas(64) T line[2 * kSegment + 128];
   };
 
-  EXA_INLINE RowTransfer(const Transfer& transfer, const Source<T>& source, Index begin, Index end, Index i1, Index i2, Scratch& scratch)
-      : halves_(transfer.axes[0]->halves), drifts_(transfer.axes[0]->drifts()), on_nodes_(transfer.axes[0]->base[1] != 0) {
+  EXA_INLINE RowTransfer(const Transfer& transfer, const Source<T>& source, Index begin, Index end, Index i1, Index i2,
+                         Scratch& scratch)
+      : halves_(transfer.axes[0]->halves),
+        drifts_(transfer.axes[0]->drifts()),
+        on_nodes_(transfer.axes[0]->base[1] != 0) {
     begin = round_down(begin, 2 * kCount), end = round_down(end - 1, 2 * kCount) + 2 * kCount;
     if (halves_ && kDirection == kRestrict) begin = 2 * begin - 2, end = 2 * end;
     if (halves_ && kDirection == kProlong) begin = half(begin), end = half(end) + 1;
@@ -107,7 +112,8 @@ class RowTransfer {
     if (!drifts_) return fma(L::splat(T(0.25)), odd_before + odd, T(0.5) * even);
     const V even_before = pick<kCount - 1>(L::splat(line_[2 * i0 - 2]), even), fine = L::template index<T>(i0) * T(2);
     const auto share = [&](int steps) { return base_[steps & 1] + slope_[steps & 1] * (fine + T(steps)); };
-    return ratio_ * (share(-2) * even_before + share(-1) * odd_before + (T(1) - share(0)) * even + (T(1) - share(1)) * odd);
+    return ratio_ *
+           (share(-2) * even_before + share(-1) * odd_before + (T(1) - share(0)) * even + (T(1) - share(1)) * odd);
   }
 
   EXA_INLINE V prolonged(Index i0) const {

@@ -19,8 +19,11 @@ class Runtime : public Builtins {
  public:
   // The variants are listed from wide to narrow.
   Runtime(const GridRule& rule, std::initializer_list<Variant> variants, const ExaDescriptor& descriptor)
-      : rule(rule), hierarchy(rule, descriptor.cells), team(int(descriptor.threads)), variant(choose(variants, descriptor.simd)),
-        scheduler(levels, rule.axes, team, rule.cache_bytes) {}
+      : rule(rule),
+        hierarchy(rule, descriptor.cells),
+        team(int(descriptor.threads)),
+        variant(choose(variants, descriptor.simd)),
+        scheduler(levels, rule, team) {}
 
   const GridRule& rule;
   const Hierarchy hierarchy;
@@ -41,7 +44,8 @@ class Runtime : public Builtins {
     segments.begin[0] = 0, segments.end[0] = (segments.end[0] - levels[finest].stored.begin[0]) / kSegment + 2;
     partials_per_sweep_ = points_in(segments);
     const Index partial_bytes = reductions * partials_per_sweep_ * Index(sizeof(double));
-    complete(true, [&] { partials_ = reinterpret_cast<double*>(memory.allocate(fields, levels, partial_bytes, team)); });
+    complete(true,
+             [&] { partials_ = reinterpret_cast<double*>(memory.allocate(fields, levels, partial_bytes, team)); });
   }
 
   // What the program has started is done when this returns, even if it fails.
@@ -75,7 +79,11 @@ class Runtime : public Builtins {
   Partials partials(int reduction, const Box& box) const {
     const Index first = round_down(box.begin[0], kSegment), segments = (box.end[0] - 1 - first) / kSegment + 1;
     const Index points = points_in(box), count = points ? points / (box.end[0] - box.begin[0]) * segments : 0;
-    return {partials_ + reduction * partials_per_sweep_, count, segments, box.end[1] - box.begin[1], {first, box.begin[1], box.begin[2]}};
+    return {partials_ + reduction * partials_per_sweep_,
+            count,
+            segments,
+            box.end[1] - box.begin[1],
+            {first, box.begin[1], box.begin[2]}};
   }
 
   template <class Way>
@@ -113,8 +121,9 @@ class Runtime : public Builtins {
       if (is_wanted && wanted) fail(EXA_INVALID_ARGUMENT, {"this CPU cannot run the kernels for ", wanted});
       names += join({names.empty() ? "" : ", ", variant.name});
     }
-    fail(EXA_INVALID_ARGUMENT, {wanted ? join({"there are no kernels for ", wanted}) : "this CPU can run none of the kernels",
-                                "; the solver was built for ", names});
+    fail(EXA_INVALID_ARGUMENT,
+         {wanted ? join({"there are no kernels for ", wanted}) : "this CPU can run none of the kernels",
+          "; the solver was built for ", names});
   }
 
   double* partials_ = nullptr;

@@ -21,18 +21,23 @@ struct Lifetimes {
 
 class Scheduler {
  public:
-  // `cache_bytes` is a core's second-level cache, or 0 to ask the system.
-  Scheduler(const std::vector<Level>& levels, int axes, Team& team, Index cache_bytes) : levels_(levels), axes_(axes), team_(team) {
-#if defined(_SC_LEVEL2_CACHE_SIZE)
-    if (cache_bytes <= 0) cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  Scheduler(const std::vector<Level>& levels, const GridRule& rule, Team& team)
+      : levels_(levels), axes_(rule.axes), team_(team) {
+    Index second = rule.cache_bytes[0], third = rule.cache_bytes[1];
+#if defined(_SC_LEVEL3_CACHE_SIZE)
+    if (second <= 0) second = sysconf(_SC_LEVEL2_CACHE_SIZE), third = sysconf(_SC_LEVEL3_CACHE_SIZE) / team.size();
 #endif
-    cache_bytes_ = cache_bytes > 0 ? cache_bytes : 1 << 20;
+    // Other programs use the third level too.
+    const double inner = second > 0 ? double(second) : 1 << 20;
+    caches_ = {inner, min(inner + max(double(third) / 2, inner), 4 * inner)};
   }
 
   template <class Arguments>
-  void run(Kernel kernel, const Sweep& sweep, const Arguments& arguments, const Box& box, int level, Lifetimes lifetimes = {}, int wrapped_axis = -1) {
+  void run(Kernel kernel, const Sweep& sweep, const Arguments& arguments, const Box& box, int level,
+           Lifetimes lifetimes = {}, int wrapped_axis = -1) {
     static_assert(alignof(Arguments) <= alignof(double));
-    submit({kernel, &arguments, box, sweep.order, sweep.reduces, sweep.prefetches, false, wrapped_axis}, sizeof arguments, sweep, level, lifetimes);
+    submit({kernel, &arguments, box, sweep.order, sweep.reduces, sweep.prefetches, false, wrapped_axis},
+           sizeof arguments, sweep, level, lifetimes);
   }
 
   // Runs all that waits.
@@ -54,6 +59,8 @@ class Scheduler {
 
  private:
   static constexpr size_t kArgumentWords = 8192;
+  // A small level stays in the cache anyway, and planning takes the longer the more stages there are.
+  static constexpr Index kLeastPoints = 32768, kLeastPointsPerStage = 1500;
 
   void submit(Stage stage, size_t argument_bytes, const Sweep& sweep, int level, Lifetimes lifetimes) {
     if (points_in(stage.box) == 0) return;
@@ -61,8 +68,7 @@ class Scheduler {
     int top = level;
     for (const Touch& touch : touches) top = max(top, level + touch.level);
     const size_t words = (argument_bytes + sizeof(double) - 1) / sizeof(double);
-    static const double kLeast = knob("EXA_POINTS", 100000);
-    const bool waits = sweep.may_chain && points_in(levels_[top].stored) >= kLeast && words <= kArgumentWords;
+    const bool waits = sweep.may_chain && points_in(levels_[top].stored) >= kLeastPoints && words <= kArgumentWords;
     if (!waits || top != level_ || stages_.size() == kMostStages || words_in_use_ + words > kArgumentWords) finish();
     if (!waits) return run_alone(stage, stage.box);
 
@@ -73,7 +79,16 @@ class Scheduler {
     for (int at = 0; at < touches.count; at++) {
       const Touch& touch = touches[at];
       const auto has = [at](uint64_t bits) { return at < 64 && (bits >> at & 1); };
-      Use use = {nullptr, touch.element_bytes, touch.ring, touch.writes, level + touch.level < top, has(lifetimes.produced), has(lifetimes.retired), {}, {}};
+      Use use = {nullptr,
+                 touch.element_bytes,
+                 touch.ring,
+                 touch.writes,
+                 touch.is_split,
+                 level + touch.level < top,
+                 has(lifetimes.produced),
+                 has(lifetimes.retired),
+                 {},
+                 {}};
       std::memcpy(&use.storage, static_cast<const char*>(stage.arguments) + touch.argument, sizeof use.storage);
       for (int d = 0; d < kAxes; d++) {
         const int scale = stage.is_coarse && use.is_coarse && levels_[top].to_coarser[d][0].halves ? 2 : 1;
@@ -87,12 +102,13 @@ class Scheduler {
   void run_waiting() {
     const Level& level = levels_[level_];
     const int threads = team_.threads_for(points_in(level.stored));
+    const bool is_small = points_in(level.stored) < kLeastPointsPerStage * Index(stages_.size());
     for (Slice<Stage> left = {stages_.data(), int(stages_.size())}; left.count > 0;) {
       int done = 1;
-      if (left.count == 1 && (left[0].order != kForward || threads == 1)) {
+      if (is_small || (left.count == 1 && (left[0].order != kForward || threads == 1))) {
         run_alone(left[0], left[0].box);
       } else {
-        plan_.make(left, uses_.data(), level, axes_, cache_bytes_, threads);
+        plan_.make(left, uses_.data(), level, axes_, caches_, threads);
         Wavefront(plan_, level, team_).run(threads);
         for (const Stage& stage : plan_.stages) run_rim(stage);
         done = plan_.stages.count;
@@ -114,12 +130,16 @@ class Scheduler {
     }
   }
 
+  static void run_unchained(const Stage& stage, const Box& box) {
+    FetchList none;
+    stage.kernel(stage.arguments, box, {&none.start(), {}});
+  }
+
   void run_alone(const Stage& stage, const Box& box) {
-    static constexpr ExaPass kPlain = {};
     const Index points = points_in(box);
     if (points == 0) return;
     const int threads = stage.order <= kAlongRows ? team_.threads_for(points) : 1;
-    if (threads == 1) return stage.kernel(stage.arguments, box, kPlain);
+    if (threads == 1) return run_unchained(stage, box);
     // Slabs of the outermost axis keep a thread's rows together, unless that axis is too short to share out evenly.
     int axis = axes_ - 1;
     const auto length = [&](int d) { return box.end[d] - box.begin[d]; };
@@ -131,14 +151,14 @@ class Scheduler {
     team_.share(threads, [&](int piece) {
       Box part = box;
       part.begin[axis] = boundary(piece), part.end[axis] = boundary(piece + 1);
-      stage.kernel(stage.arguments, part, kPlain);
+      run_unchained(stage, part);
     });
   }
 
   const std::vector<Level>& levels_;
   const int axes_;
   Team& team_;
-  Index cache_bytes_;
+  Caches caches_;
   int level_ = -1;
   std::vector<Stage> stages_;
   std::vector<Use> uses_;

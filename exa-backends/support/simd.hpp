@@ -55,7 +55,8 @@ EXA_INLINE V shuffle(V a, V b, Source source, Sequence<kLane...>) {
 // Lane i of the result is lane (kFirst + i * kStep) / kRepeat of a and b side by side.
 template <int kFirst, int kStep = 1, int kRepeat = 1, class V>
 EXA_INLINE V pick(V a, V b) {
-  return shuffle(a, b, [](int lane) { return (kFirst + lane * kStep) / kRepeat; }, Counting<kLanesOf<V>>{});
+  return shuffle(
+      a, b, [](int lane) { return (kFirst + lane * kStep) / kRepeat; }, Counting<kLanesOf<V>>{});
 }
 
 template <class V, class Lane, int... kLane>
@@ -71,7 +72,9 @@ EXA_INLINE V make_vector(Lane lane) {
 // The lower half of a and of b, lane by lane in turn; or with kUpper the other halves.
 template <bool kUpper = false, class V>
 EXA_INLINE V interleave(V a, V b) {
-  return shuffle(a, b, [](int lane) { return lane % 2 * kLanesOf<V> + (lane + kUpper * kLanesOf<V>) / 2; }, Counting<kLanesOf<V>>{});
+  return shuffle(
+      a, b, [](int lane) { return lane % 2 * kLanesOf<V> + (lane + kUpper * kLanesOf<V>) / 2; },
+      Counting<kLanesOf<V>>{});
 }
 
 template <class V>
@@ -161,12 +164,14 @@ EXA_INLINE void accumulate(V& total, V term, Mask lanes) {
 
 template <class Way, int kDistance = 1, class V>
 EXA_INLINE Element<V> combine_lanes(V value) {
-  if constexpr (kDistance == kLanesOf<V>) return value[0];
-  else return combine_lanes<Way, 2 * kDistance>(Way::of(value, pick<kDistance>(value, value)));
+  if constexpr (kDistance == kLanesOf<V>)
+    return value[0];
+  else
+    return combine_lanes<Way, 2 * kDistance>(Way::of(value, pick<kDistance>(value, value)));
 }
 
-// The vectors of a kernel whose widest type is as wide as `Widest`.
-template <class Widest>
+// The vectors of a kernel whose widest type is as wide as `Widest`. Its loop takes kUnrolled of them in each turn.
+template <class Widest, int kUnrolled = 1>
 struct Lanes {
   static constexpr int kCount = EXA_VECTOR_BYTES / sizeof(Widest);
   template <class T>
@@ -218,18 +223,22 @@ struct Lanes {
   static EXA_INLINE void for_each_vector(Index begin, Index end, Body body) {
     const Of<Widest> lane = index<Widest>(0);
     for (Index i0 = round_down(begin, kCount); i0 < end;) {
-      if (i0 < begin || i0 + kCount > end) {
+      if (i0 < begin || i0 + kUnrolled * kCount > end) {
         body(i0, (lane >= Widest(begin - i0)) & (lane < Widest(end - i0)));
         i0 += kCount;
       }
-      for (; i0 + kCount <= end; i0 += kCount) body(i0, AllLanes{});
+      for (; i0 + kUnrolled * kCount <= end; i0 += kUnrolled * kCount) {
+        body(i0, AllLanes{});
+        if constexpr (kUnrolled == 2) body(i0 + kCount, AllLanes{});
+      }
     }
   }
 
   template <int kModulus, class Body>
   static EXA_INLINE void for_each_vector(Index begin, Index end, Stripe<kModulus> stripe, Body body) {
     const auto on_stripe = [stripe](Index i0) {
-      return make_vector<Of<Widest>>([](int lane) EXA_IN_PLACE { return lane % kModulus; }) == Widest(stripe.first_from(i0) - i0);
+      return make_vector<Of<Widest>>([](int lane) EXA_IN_PLACE { return lane % kModulus; }) ==
+             Widest(stripe.first_from(i0) - i0);
     };
     const Mask always = on_stripe(0);
     for_each_vector(begin, end, [&](Index i0, auto lanes) EXA_IN_PLACE {
@@ -237,17 +246,10 @@ struct Lanes {
     });
   }
 
-  // Calls body(pair, parity, lanes) for vectors of the points 2 * pair + parity, 2 * (pair + 1) + parity and so on.
+  // Calls body(pair, lanes) for vectors of the points 2 * pair + parity, 2 * (pair + 1) + parity and so on.
   template <class Body>
-  static EXA_INLINE void for_each_vector_by_parity(Index begin, Index end, Stripe<2> stripe, Body body) {
-    const Index parity = stripe.residue & 1;
-    for_each_vector(half(begin + 1 - parity), half(end + 1 - parity), [&](Index pair, auto lanes) EXA_IN_PLACE { body(pair, parity, lanes); });
-  }
-
-  template <class Body>
-  static EXA_INLINE void for_each_vector_by_parity(Index begin, Index end, Body body) {
-#pragma GCC unroll 1
-    for (Index parity = 0; parity < 2; parity++) for_each_vector_by_parity(begin, end, Stripe<2>{parity}, body);
+  static EXA_INLINE void for_each_vector_of_parity(Index begin, Index end, Index parity, Body body) {
+    for_each_vector(half(begin + 1 - parity), half(end + 1 - parity), body);
   }
 
   // A value that the last vector computed for the point before each of this one's.
@@ -281,9 +283,12 @@ struct Lanes {
 
     template <int kOffset>
     EXA_INLINE Of<T> at(Index i0) const {
-      if constexpr (kOffset < -kCount || kOffset > kCount) return load(row_ + i0 + kOffset);
-      else if constexpr (kOffset < 0) return pick<kCount + kOffset>(last_, here_);
-      else return pick<kOffset>(here_, next_);
+      if constexpr (kOffset < -kCount || kOffset > kCount)
+        return load(row_ + i0 + kOffset);
+      else if constexpr (kOffset < 0)
+        return pick<kCount + kOffset>(last_, here_);
+      else
+        return pick<kOffset>(here_, next_);
     }
 
    private:

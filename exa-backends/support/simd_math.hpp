@@ -20,8 +20,10 @@ constexpr double factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }
 template <int kFirst, int kLast, class V, class Weight>
 EXA_INLINE V series(V x, Weight weight) {
   constexpr double kWeight = weight(kFirst);
-  if constexpr (kFirst == kLast) return V{} + kWeight;
-  else return fma(series<kFirst + 1, kLast>(x, weight), x, V{} + kWeight);
+  if constexpr (kFirst == kLast)
+    return V{} + kWeight;
+  else
+    return fma(series<kFirst + 1, kLast>(x, weight), x, V{} + kWeight);
 }
 
 template <class V>
@@ -89,7 +91,8 @@ struct Log {
   static EXA_INLINE V of(V x) {
     using Bits = Vector<uint64_t, kLanesOf<V>>;
     const Bits biased = (Bits(x) + (0x3ff0000000000000 - 0x3fe6a09e667f3bcd)) >> 52;
-    const V exponent = V(biased + Bits(V{} + kRounder)) - (kRounder + 1023), f = V(Bits(x) - ((biased - 1023) << 52)) - 1;
+    const V exponent = V(biased + Bits(V{} + kRounder)) - (kRounder + 1023),
+            f = V(Bits(x) - ((biased - 1023) << 52)) - 1;
     const V s = f / (2 + f), odd = s * s * series<1, 10>(s * s, [](int k) { return 2.0 / (2 * k + 1); });
     return exponent * kLog2High + (f - (s * (f - odd) - exponent * kLog2Low));
   }
@@ -103,9 +106,11 @@ struct Sine {
   static EXA_INLINE V of(V x) {
     const V shifted = x * 0.6366197723675814 + kRounder, whole = shifted - kRounder;
     // A quarter turn in parts of 33 bits, so each product is exact.
-    const V r = x - whole * 0x1.921fb544p0 - whole * 0x1.0b4611a6p-34 - whole * 0x1.3198a2ep-69 - whole * 0x1.b839a252049c1p-104;
+    const V r = x - whole * 0x1.921fb544p0 - whole * 0x1.0b4611a6p-34 - whole * 0x1.3198a2ep-69 -
+                whole * 0x1.b839a252049c1p-104;
     const V square = r * r;
-    const V sine = fma(r * square, series<1, 8>(square, [](int k) { return (k % 2 ? -1 : 1) / factorial(2 * k + 1); }), r);
+    const V sine =
+        fma(r * square, series<1, 8>(square, [](int k) { return (k % 2 ? -1 : 1) / factorial(2 * k + 1); }), r);
     const V cosine = series<0, 8>(square, [](int k) { return (k % 2 ? -1 : 1) / factorial(2 * k); });
     const MaskFor<V> quarter = MaskFor<V>(shifted) + kQuarters;
     return V(MaskFor<V>(select(-(quarter & 1), cosine, sine)) ^ ((quarter & 2) << 62));
@@ -140,8 +145,11 @@ EXA_INLINE V in_doubles(V x) {
   return x;
 }
 
-#define EXA_BY_SERIES(name, Function) \
-  template <class V, class = Element<V>> EXA_INLINE V name(V a) { return in_doubles<Function, ::name>(a); }
+#define EXA_BY_SERIES(name, Function)       \
+  template <class V, class = Element<V>>    \
+  EXA_INLINE V name(V a) {                  \
+    return in_doubles<Function, ::name>(a); \
+  }
 EXA_BY_SERIES(exp, Exp)
 EXA_BY_SERIES(expm1, ExpMinusOne)
 EXA_BY_SERIES(sinh, Sinh)

@@ -20,7 +20,7 @@ enum Order {
 struct Touch {
   int argument;  // The pointer's offset in the arguments.
   int element_bytes;
-  bool writes;
+  bool writes, is_split;
   int level;  // Above the sweep's own.
   int ring;   // Its place in ExaPass, or -1.
   // From a point to the elements, counted in points of the finer of the two levels.
@@ -51,13 +51,15 @@ constexpr Span kEverywhere = {-kFar, kFar};
 
 // A chain counts *positions*: indices on the finest level that it touches. On a halved axis of the level below, index i
 // is at position 2 i, which a `shift` of 1 says. These are the indices within a span of positions.
-inline Span indices_at(Span positions, int shift) { return {(positions.begin + shift) >> shift, (positions.end + shift) >> shift}; }
+inline Span indices_at(Span positions, int shift) {
+  return {(positions.begin + shift) >> shift, (positions.end + shift) >> shift};
+}
 
 // A Touch at run time, in positions.
 struct Use {
   const char* storage;
   int element_bytes, ring;
-  bool writes, is_coarse;
+  bool writes, is_split, is_coarse;
   bool produces, retires;  // It writes all that matters; nothing later reads the storage.
   Index least[kAxes], most[kAxes];
 };
@@ -79,7 +81,9 @@ struct Stage {
   // The positions that do not depend on a copy around a periodic axis. The rest runs after the chain.
   Span core[kAxes];
 
-  Span positions(int axis) const { return {box.begin[axis] * (1 + shift[axis]), (box.end[axis] - 1) * (1 + shift[axis]) + 1}; }
+  Span positions(int axis) const {
+    return {box.begin[axis] * (1 + shift[axis]), (box.end[axis] - 1) * (1 + shift[axis]) + 1};
+  }
 };
 
 inline Index points_in(const Box& box) {

@@ -128,7 +128,8 @@ class Team {
 
   void serve(int thread) {
     using Clock = std::chrono::steady_clock;
-    for (unsigned seen = round_; !dismissed_; seen = round_seen_after(seen, Clock::now() + std::chrono::milliseconds(1)))
+    for (unsigned seen = round_; !dismissed_;
+         seen = round_seen_after(seen, Clock::now() + std::chrono::milliseconds(1)))
       take_pieces(thread);
     left_++;
   }

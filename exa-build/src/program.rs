@@ -66,8 +66,10 @@ impl Program {
 
     fn target<'a>(&'a self, platform: &'a Platform, symbol: &'a str) -> Target<'a> {
         let cpu = &platform.node.cpu;
-        let second_level = cpu.caches.iter().find(|cache| cache.level.get() == 2);
-        let cache_bytes = second_level.map(|cache| cache.size.0 / u64::from(cache.shared_by.get()));
+        let cache_bytes = [2, 3].map(|level| {
+            let cache = cpu.caches.iter().find(|cache| cache.level.get() == level)?;
+            Some(cache.size.0 / u64::from(cache.shared_by.get()))
+        });
         Target { name: &self.name, symbol, simd: &cpu.simd, cache_bytes }
     }
 }

@@ -105,7 +105,7 @@ mod tests {
         let solver =
             [file("exa.h", Role::Header), file("a.cpp", Role::Baseline), file("wide.cpp", Role::Kernels(Simd::Avx2))];
         lists(
-            &Target { name: "heat", symbol: "exa_heat", simd: &platform.node.cpu.simd, cache_bytes: None },
+            &Target { name: "heat", symbol: "exa_heat", simd: &platform.node.cpu.simd, cache_bytes: [None; 2] },
             &platform,
             &solver,
         )

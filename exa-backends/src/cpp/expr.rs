@@ -187,12 +187,9 @@ impl<'a> Writer<'a> {
 
     /// Where the vector of an access to the sweep's own level starts, if its lanes lie side by side in memory.
     pub fn vector_address(&self, access: &Access) -> Option<String> {
-        let (row, offset) = (self.operands.row(access), access.offset[0]);
         match (self.vectors.as_ref()?.by_parity, self.operands.pointer(access).is_split) {
-            (true, _) => {
-                Some(format!("{row} + split({}, {}) + pair", plus("parity", offset), self.operands.strides(access)))
-            }
-            (false, false) => Some(format!("{row} + {}", plus("i0", offset))),
+            (true, _) => Some(format!("{} + pair", self.operands.half_row(access))),
+            (false, false) => Some(format!("{} + {}", self.operands.row(access), plus("i0", access.offset[0]))),
             (false, true) => None,
         }
     }

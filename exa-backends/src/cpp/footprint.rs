@@ -4,7 +4,7 @@ use exa_ir::analysis::Usage;
 use exa_ir::ir::*;
 use exa_ir::text::join;
 
-use super::operands::Operands;
+use super::operands::{Operands, Pointer};
 
 /// All reads, or all writes, through one pointer.
 pub struct Footprint {
@@ -48,7 +48,8 @@ impl Footprint {
         let (level, ring) =
             (self.access.level.offset - sweep.space.level.offset, pointer.ring.map_or(-1, |ring| ring as i64));
         let [least, most] = [self.least, self.most].map(|offset| join(&offset[..3], ", "));
-        (pointer.name.clone(), format!("{bytes}, {}, {level}, {ring}, {{{least}}}, {{{most}}}", self.writes))
+        let Pointer { name, is_split, .. } = pointer;
+        (name.clone(), format!("{bytes}, {}, {is_split}, {level}, {ring}, {{{least}}}, {{{most}}}", self.writes))
     }
 }
 

@@ -197,22 +197,8 @@ impl KernelWriter<'_> {
             }
         });
         writer.vectors = Some(Vectors { by_parity: self.plan.by_parity, ..Vectors::default() });
-        writer.out.line(format!("using L = Lanes<{}>;", type_name(widest)));
-        if self.plan.prefetches {
-            let moduli = |strides: bool| {
-                self.sweep
-                    .space
-                    .lattice
-                    .iter()
-                    .filter(move |rule| (rule.weights[0] != 0) == strides)
-                    .map(|rule| rule.modulus)
-            };
-            let points =
-                if self.plan.by_parity && moduli(true).next().is_some() { "2 * L::kCount" } else { "L::kCount" };
-            writer
-                .out
-                .line(format!("Fetcher fetcher(pass, box, {points}, {});", moduli(false).take(4).product::<i64>()));
-        }
+        let unrolling = if self.plan.is_unrolled { ", 2" } else { "" };
+        writer.out.line(format!("using L = Lanes<{}{unrolling}>;", type_name(widest)));
         let transfers = self.usage.touches.iter().filter_map(|touch| touch.transfer).map(|transfer| {
             let (element, is_split) = (
                 writer.program.fields[transfer.source.field].element,
@@ -234,8 +220,12 @@ impl KernelWriter<'_> {
         let (by_parity, span) = (self.plan.by_parity, self.sweep.span);
         let (windows, carried) =
             (self.windows(), if by_parity { Vec::new() } else { placed(self.sweep, |op| op == Op::Carried) });
-        let (writer, mut each_vector) =
-            (&mut self.writer, Vec::from_iter(self.plan.prefetches.then(|| "fetcher.step();".to_string())));
+        let (writer, mut each_vector) = (&mut self.writer, Vec::new());
+        if self.plan.prefetches {
+            let points = if by_parity && stripe.is_some() { "2 * L::kCount" } else { "L::kCount" };
+            writer.out.line(format!("Fetcher fetcher(*pass.fetches, end - begin, {points});"));
+            each_vector.push("fetcher.step();".to_string());
+        }
         let mut carries = Vec::new();
         for part in &carried {
             let (carry, first) = (writer.scope.take("carry"), writer.expr(part));
@@ -275,15 +265,28 @@ impl KernelWriter<'_> {
             ));
             writer.prepared.insert(part, name);
         }
-        let stripe = stripe.map_or(String::new(), |stripe| stripe + ", ");
-        let (kind, indices) =
-            if by_parity { ("_by_parity", "Index pair, Index parity") } else { ("", "[[maybe_unused]] Index i0") };
-        writer.out.open(format!(
-            "L::for_each_vector{kind}(begin, end, {stripe}[&]({indices}, [[maybe_unused]] auto lanes) EXA_IN_PLACE {{"
-        ));
+        let head = if by_parity {
+            match &stripe {
+                Some(stripe) => writer.out.line(format!("const Index parity = {stripe}.residue & 1;")),
+                None => writer.out.open("for (Index parity = 0; parity < 2; parity++) {"),
+            }
+            for touch in self.usage.touches.iter().filter(|touch| touch.transfer.is_none()) {
+                writer.operands.add_half_row(touch.access, &mut writer.scope).inspect(|line| writer.out.line(line));
+            }
+            "_of_parity(begin, end, parity, [&](Index pair".into()
+        } else {
+            format!(
+                "(begin, end, {}[&]([[maybe_unused]] Index i0",
+                stripe.clone().map_or(String::new(), |stripe| stripe + ", ")
+            )
+        };
+        writer.out.open(format!("L::for_each_vector{head}, [[maybe_unused]] auto lanes) EXA_IN_PLACE {{"));
         each_vector.into_iter().for_each(|line| writer.out.line(line));
         writer.body(&self.sweep.body);
         writer.out.close("});");
+        if by_parity && stripe.is_none() {
+            writer.out.close("}");
+        }
     }
 
     /// The rows that are read at several places along x, each with those loads. A written row comes first, as a load

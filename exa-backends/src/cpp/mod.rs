@@ -23,11 +23,12 @@ macro_rules! support {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../support/", $name)))),*] };
 }
 
-const SUPPORT: [(&str, &str); 17] = support![
+const SUPPORT: [(&str, &str); 18] = support![
     "exa.h",
     "builtins.hpp",
     "chain.hpp",
     "chain_plan.hpp",
+    "fetch_list.hpp",
     "common.hpp",
     "exchange.hpp",
     "failure.hpp",
@@ -56,8 +57,9 @@ pub struct Target<'a> {
     pub symbol: &'a str,
     /// The kernel variants, of which the solver picks the widest that the CPU runs.
     pub simd: &'a [Simd],
-    /// A core's share of the second-level cache, which sizes the tiles. If absent, the solver asks the system.
-    pub cache_bytes: Option<u64>,
+    /// A core's share of the second and the third level of cache, which size the tiles. Without the second, the solver
+    /// asks the system.
+    pub cache_bytes: [Option<u64>; 2],
 }
 
 /// A generated file. All files of a solver go in one folder, and need no include path or macro.

@@ -52,6 +52,7 @@ pub struct Operands {
     axes: usize,
     pointers: HashMap<(FieldId, LevelRef, Slot), Pointer>,
     row_names: HashMap<Access, String>,
+    half_row_names: HashMap<Access, String>,
     strides: HashMap<LevelRef, String>,
     maps: HashMap<(LevelRef, [bool; MAX_AXES]), String>,
 }
@@ -135,12 +136,7 @@ impl Operands {
             return;
         }
         let (pointer, strides) = (self.pointer(&row), self.strides(&row));
-        let shifted = (1..self.axes).filter(|axis| row.offset[*axis] != 0);
-        let suffix = join(
-            shifted.map(|axis| format!("{}{:+}", AXES[axis], row.offset[axis]).replace('+', "p").replace('-', "m")),
-            "_",
-        );
-        let name = scope.take(&format!("{}_{}", pointer.name, if suffix.is_empty() { "row" } else { &suffix }));
+        let name = scope.take(&format!("{}{}_row", pointer.name, offset_name(&row)));
         let indices: Vec<_> = (1..self.axes).map(|axis| index(&row, axis)).collect();
         let start = match pointer.ring {
             Some(ring) => format!(
@@ -161,6 +157,24 @@ impl Operands {
         };
         self.rows.push(format!("{} const {name} = {}{start};", pointer.ty, pointer.name));
         self.row_names.insert(row, name);
+    }
+
+    /// Declares where the access lies in a split row for the point `parity`, unless that is known.
+    pub fn add_half_row(&mut self, access: Access, scope: &mut Scope) -> Option<String> {
+        if self.half_row_names.contains_key(&access) {
+            return None;
+        }
+        let Pointer { name, ty, .. } = self.pointer(&access);
+        let suffix = Some(offset_name(&access)).filter(|suffix| !suffix.is_empty());
+        let name = scope.take(&format!("{name}{}", suffix.as_deref().unwrap_or("_own")));
+        let place = format!("split({}, {})", plus("parity", access.offset[0]), self.strides(&access));
+        let line = format!("{ty} const {name} = precomputed({} + {place});", self.row(&access));
+        self.half_row_names.insert(access, name);
+        Some(line)
+    }
+
+    pub fn half_row(&self, access: &Access) -> &str {
+        &self.half_row_names[access]
     }
 
     pub fn pointer(&self, access: &Access) -> &Pointer {
@@ -196,6 +210,12 @@ impl Operands {
             format!("{}, Source<{}>{{{fields}}}", self.maps[&(source.level, *on_nodes)], type_name(element));
         (if source.scale == Scale::Double { "kRestrict" } else { "kProlong" }, arguments)
     }
+}
+
+/// As in `_xm1_zp2`.
+fn offset_name(access: &Access) -> String {
+    let shifts = AXES.iter().zip(access.offset).filter(|(_, steps)| *steps != 0);
+    join(shifts.map(|(axis, steps)| format!("_{axis}{}{}", if steps < 0 { 'm' } else { 'p' }, steps.abs())), "")
 }
 
 /// The field's index along an axis.

@@ -64,11 +64,11 @@ impl Solver<'_> {
         let narrowest =
             self.storage.fields.keys().map(|id| self.program.fields[*id].element.bytes()).min().unwrap_or(8);
         out.open(format!(
-            "constexpr GridRule kRule = {{{}, k{coarsening:?}, {depths:#x}, {uses_coarser_levels}, {}, {}, {}, {{",
+            "constexpr GridRule kRule = {{{}, k{coarsening:?}, {depths:#x}, {uses_coarser_levels}, {}, {}, {{{}}}, {{",
             axes.len(),
             !self.program.split_fields.is_empty(),
             64 / narrowest,
-            target.cache_bytes.unwrap_or(0)
+            join(target.cache_bytes.map(|bytes| bytes.unwrap_or(0)), ", ")
         ));
         for (Axis { periodic, default_cells, coarsest_cells, .. }, halo) in axes.iter().zip(&self.storage.halos) {
             out.line(format!(

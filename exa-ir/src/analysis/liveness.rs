@@ -53,7 +53,8 @@ impl<'a> Liveness<'a> {
         liveness
     }
 
-    /// `overwrites` says of a sweep that after it no earlier value of the field on its level matters.
+    /// `overwrites` says of a sweep that after it no earlier value of the field on its level matters. A field that
+    /// keeps its values while coarser levels work, as a multigrid unknown does, counts as live for good.
     pub fn last_uses(&self, field: FieldId, overwrites: &dyn Fn(&Sweep, &Usage) -> bool) -> Vec<LastUse> {
         let program = self.program;
         let touches = |usage: &Usage| usage.touches.iter().any(|touch| touch.access.field == field);
@@ -72,8 +73,10 @@ impl<'a> Liveness<'a> {
                 finest: finest as i64,
                 frames: HashMap::new(),
                 pending: BTreeSet::new(),
+                outlasts_coarser: false,
             };
-            for (function, level, sweep, accessed) in solver.solve() {
+            let Some(last_uses) = solver.solve() else { return Vec::new() };
+            for (function, level, sweep, accessed) in last_uses {
                 dead.entry((function, sweep, accessed)).or_default()[finest] |= 1 << level;
             }
         }
@@ -172,10 +175,11 @@ struct Solver<'a> {
     finest: i64,
     frames: HashMap<Frame, Facts>,
     pending: BTreeSet<Frame>,
+    outlasts_coarser: bool,
 }
 
 impl Solver<'_> {
-    fn solve(mut self) -> Vec<(Variant, i64, usize, LevelRef)> {
+    fn solve(mut self) -> Option<Vec<(Variant, i64, usize, LevelRef)>> {
         let roots = self.program.entries.iter().map(|entry| entry.0).chain([self.program.setup]);
         let roots: Vec<_> =
             roots.map(|root| self.frame(root, self.finest)).filter(|root| self.events.contains_key(&root.0)).collect();
@@ -198,7 +202,7 @@ impl Solver<'_> {
             let unkept = facts.last_uses.iter().filter(|(_, level)| self.bit(frame, *level) & kept == 0);
             dead.extend(unkept.map(|&(sweep, level)| (frame.0, frame.1, sweep, level)));
         }
-        dead
+        (!self.outlasts_coarser).then_some(dead)
     }
 
     fn frame(&self, routine: RoutineId, level: i64) -> Frame {
@@ -242,6 +246,7 @@ impl Solver<'_> {
 
     fn call(&mut self, caller: Frame, call: &Call, live: u64) -> u64 {
         let callee = self.frame(call.routine, call.level.at(Position { level: caller.1, finest: self.finest }));
+        self.outlasts_coarser |= callee.1 < caller.1 && live >> caller.1 & 1 == 1;
         let facts = self.frames.entry(callee).or_default();
         if facts.callers.insert(caller) | (live & !facts.after != 0) {
             facts.after |= live;

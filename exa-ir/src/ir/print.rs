@@ -150,7 +150,12 @@ impl Program {
             verdict("vectorised", plan.vectors.as_ref().err()),
             verdict("chained", plan.chain.as_ref().err()),
         ];
-        let flags = [(plan.slides, "slides along x"), (plan.by_parity, "by parity"), (plan.prefetches, "prefetches")];
+        let flags = [
+            (plan.slides, "slides along x"),
+            (plan.by_parity, "by parity"),
+            (plan.is_unrolled, "unrolled"),
+            (plan.prefetches, "prefetches"),
+        ];
         facts.extend(flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1.into()));
         facts.extend(plan.produces.iter().map(|field| format!("produces {}", self.fields[*field].name)));
         facts.extend(

@@ -92,6 +92,8 @@ pub struct Plan {
     pub slides: bool,
     /// The even and the odd points of a row fill vectors of their own.
     pub by_parity: bool,
+    /// Its loop takes two vectors in each turn.
+    pub is_unrolled: bool,
     /// In a chain it fetches data for the tiles to come.
     pub prefetches: bool,
     /// Fields that can live in a ring, and of which it writes all points that matter.

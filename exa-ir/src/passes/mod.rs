@@ -70,6 +70,7 @@ const STRATEGIES: &[Strategy] = &[
             pass!(schedule::prefetch),
             pass!(split_colours),
             pass!(schedule::reuse_loads), // For the kernels that the split has left as they were.
+            pass!(schedule::unroll),
             pass!(fold_into_rings),
         ],
         to_fixed_point: false,

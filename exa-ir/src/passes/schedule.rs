@@ -1,6 +1,7 @@
 //! Decides how each sweep runs: as a row kernel or a plain loop, on threads, in vectors, in chains. Where the answer
 //! is no, the plan keeps the reason.
 
+use super::tabulate::is_costly;
 use crate::analysis::{Dependences, Usage};
 use crate::ir::*;
 use crate::options::Options;
@@ -23,6 +24,7 @@ pub fn make_kernels(program: &mut Program, _: &Options) -> usize {
             chain: Err(off()),
             slides: false,
             by_parity: false,
+            is_unrolled: false,
             prefetches: false,
             produces: Vec::new(),
             retires: Vec::new(),
@@ -90,6 +92,18 @@ pub fn reuse_loads(program: &mut Program, _: &Options) -> usize {
         let plan = sweep.plan.clone().filter(|plan| !plan.by_parity)?;
         let is_neighbour = |access: &Access| access.scale == Scale::Same && access.offset[0] != 0;
         usage.touches.iter().any(|touch| is_neighbour(&touch.access)).then_some((Plan { slides: true, ..plan }, true))
+    })
+}
+
+/// The loop's own instructions count only beside a short body, and a long one would take longer to compile.
+pub fn unroll(program: &mut Program, _: &Options) -> usize {
+    const MOST_NODES: usize = 48;
+    plan_each(program, |sweep, _, _| {
+        let plan = sweep.plan.clone().filter(|plan| plan.vectors.is_ok())?;
+        let mut nodes = 0;
+        for_each_node(&sweep.body, |_| nodes += 1);
+        let is_cheap = !sweep.body.iter().any(|stmt| stmt.expr().is_none_or(is_costly));
+        (nodes <= MOST_NODES && is_cheap).then_some((Plan { is_unrolled: true, ..plan }, true))
     })
 }
 

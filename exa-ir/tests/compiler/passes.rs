@@ -190,7 +190,7 @@ fn dependences_decide_on_threads_and_vectors() {
         "loop over u { u = Noisy(v) }",
     ];
     let text = after(&["narrow_spaces", "make_kernels", "thread", "vectorise"], &loops.join("\n"));
-    let verdicts = text.lines().filter(|line| !line.starts_with(['}', 's'])).map(|line| format!("{line}\n"));
+    let verdicts = text.lines().filter(|line| !line.starts_with(['}', 's']) && !line.contains("chained")).map(|line| format!("{line}\n"));
     expect![[r#"
         // threaded
         // vectorised

@@ -48,12 +48,15 @@ class Wavefront {
     };
     const Span own = {boundary(slab), boundary(slab + 1)}, times = times_ & Span{own.begin, own.end + plan_.seam};
     for (Index tile = 0; tile < tiles_; tile++) {
+      // A store at a cut along x writes back its whole vector, which the slab before may still be changing.
+      if (plan_.tile_axis == 0 && slab > 0) team_.await_progress(slab - 1, 2 * tile);
+      const Index past_seam = 2 * tile + 1;
       bool has_waited = false, has_told = false;
       sweep(own, tile_at(tile), times, [&](Span now) {
-        if (now.begin >= own.begin + plan_.seam && !std::exchange(has_told, true)) team_.tell_progress(slab, tile + 1);
-        if (now.end > own.end && !std::exchange(has_waited, true)) team_.await_progress(slab + 1, tile + 1);
+        if (now.begin >= own.begin + plan_.seam && !std::exchange(has_told, true)) team_.tell_progress(slab, past_seam);
+        if (now.end > own.end && !std::exchange(has_waited, true)) team_.await_progress(slab + 1, past_seam);
       });
-      team_.tell_progress(slab, tile + 1);
+      team_.tell_progress(slab, past_seam + 1);
     }
   }
 

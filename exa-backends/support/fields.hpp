@@ -8,6 +8,10 @@
 #include <sys/mman.h>
 #endif
 
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#endif
+
 #include "hierarchy.hpp"
 #include "team.hpp"
 
@@ -78,7 +82,7 @@ class Memory {
       field.origin_bytes[l] = kMargin + levels[l].origin * field.element_bytes;
       // Equal offsets within a page would make loads from one field wait for stores to another.
       const Index bytes = 2 * kMargin + levels[l].elements * field.element_bytes;
-      field.slot_bytes[l] = bytes < 16 * kPage ? bytes : round_down(bytes + kPage - 1, kPage) + 17 * 64;
+      field.slot_bytes[l] = kGuard + (bytes < 16 * kPage ? bytes : round_down(bytes + kPage - 1, kPage) + 17 * 64);
       total += double(field.slot_bytes[l]) * field.slots;
     });
     const Index alignment = total < 2 * kHugePage ? 64 : kHugePage;
@@ -95,8 +99,11 @@ class Memory {
 #endif
     for_each_stored(fields, levels, [&](AnyField& field, int l) {
       field.first_slot[l] = next;
-      for (int slot = 0; slot < field.slots; slot++, next += field.slot_bytes[l])
-        touch(next, field.slot_bytes[l], team);
+      for (int slot = 0; slot < field.slots; slot++) {
+        touch(next, field.slot_bytes[l] - kGuard, team);
+        next += field.slot_bytes[l];
+        forbid_guard(next - kGuard);
+      }
     });
     return next;
   }
@@ -106,13 +113,22 @@ class Memory {
     for_each_stored(fields, levels, [&](AnyField& field, int l) {
       for (int slot = 0; slot < field.slots; slot++)
         if (!(field.was_written_by_host && l + 1 == int(levels.size()) && slot == field.active[l]))
-          in_slabs(field.first_slot[l] + slot * field.slot_bytes[l], field.slot_bytes[l], team,
+          in_slabs(field.first_slot[l] + slot * field.slot_bytes[l], field.slot_bytes[l] - kGuard, team,
                    [](char* begin, char* end) { std::memset(begin, 0, size_t(end - begin)); });
     });
   }
 
  private:
   static constexpr Index kPage = 4096, kHugePage = 2 << 20;
+
+  // To AddressSanitizer the block is one object, so it is shown a gap after each field.
+#if defined(__SANITIZE_ADDRESS__)
+  static constexpr Index kGuard = 16 * kPage;
+  static void forbid_guard(char* guard) { ASAN_POISON_MEMORY_REGION(guard, kGuard); }
+#else
+  static constexpr Index kGuard = 0;
+  static void forbid_guard(char*) {}
+#endif
 
   template <class Visit>
   static void for_each_stored(const std::vector<AnyField*>& fields, const std::vector<Level>& levels, Visit visit) {

@@ -43,7 +43,8 @@ class Runtime : public Builtins {
     Box segments = levels[finest].stored;
     segments.begin[0] = 0, segments.end[0] = (segments.end[0] - levels[finest].stored.begin[0]) / kSegment + 2;
     partials_per_sweep_ = points_in(segments);
-    const Index partial_bytes = reductions * partials_per_sweep_ * Index(sizeof(double));
+    const Index partial_bytes =
+        (reductions ? reductions + kMostTotals : 0) * partials_per_sweep_ * Index(sizeof(double));
     complete(true,
              [&] { partials_ = reinterpret_cast<double*>(memory.allocate(fields, levels, partial_bytes, team)); });
   }
@@ -55,16 +56,19 @@ class Runtime : public Builtins {
       try {
         program();
       } catch (...) {
-        scheduler.finish();
+        totals_.clear();  // Their variables are gone.
+        settled();
         throw;
       }
-      scheduler.finish();
+      settled();
     });
   }
 
-  // For whatever looks at fields, or at the clock.
+  // For whatever looks at fields, at the result of a reduction, or at the clock.
   Runtime& settled() {
     scheduler.finish();
+    for (const Total& total : totals_) total.add(total.variable, total.partials);
+    totals_.clear();
     return *this;
   }
 
@@ -76,26 +80,27 @@ class Runtime : public Builtins {
   }
 
   // Room for the partial results of a sweep's reduction with this number.
-  Partials partials(int reduction, const Box& box) const {
+  Partials partials(int reduction, const Box& box) {
+    if (reduction == 0 && Index(totals_.size()) > kMostTotals) settled();
     const Index first = round_down(box.begin[0], kSegment), segments = (box.end[0] - 1 - first) / kSegment + 1;
     const Index points = points_in(box), count = points ? points / (box.end[0] - box.begin[0]) * segments : 0;
-    return {partials_ + reduction * partials_per_sweep_,
+    return {partials_ + (Index(totals_.size()) + reduction) * partials_per_sweep_,
             count,
             segments,
             box.end[1] - box.begin[1],
             {first, box.begin[1], box.begin[2]}};
   }
 
-  template <class Way>
-  static Int total(Int start, const Partials& partials) {
-    for (Index at = 0; at < partials.count; at++) start = Way::of(start, Int(partials.values[at]));
-    return start;
-  }
-
-  template <class Way>
-  static double total(double start, const Partials& partials) {
-    for (Index at = 0; at < partials.count; at++) start = Way::of(start, partials.values[at]);
-    return start;
+  // The variable gets the result when the runtime next settles, so the chain can go on.
+  template <class Way, class T>
+  void total(T& variable, const Partials& partials) {
+    const auto add = [](void* variable, const Partials& partials) {
+      using Wide = std::conditional_t<std::is_same_v<T, Int>, Int, double>;
+      Wide total = *static_cast<T*>(variable);
+      for (Index at = 0; at < partials.count; at++) total = Way::of(total, Wide(partials.values[at]));
+      *static_cast<T*>(variable) = T(total);
+    };
+    totals_.push_back({add, &variable, partials});
   }
 
   // Held by a function that may call itself, so that endless recursion is an error and not a crash.
@@ -126,6 +131,14 @@ class Runtime : public Builtins {
           "; the solver was built for ", names});
   }
 
+  struct Total {
+    void (*add)(void* variable, const Partials& partials);
+    void* variable;
+    Partials partials;
+  };
+  static constexpr Index kMostTotals = 4;
+
+  std::vector<Total> totals_;
   double* partials_ = nullptr;
   Index partials_per_sweep_ = 0;
   Int depth_ = 0;

@@ -137,7 +137,7 @@ impl Run<'_> {
     }
 
     fn check_options(&mut self) {
-        let optional: Vec<_> = passes::all().filter(|pass| !pass.is_required).map(|pass| pass.name).collect();
+        let optional: Vec<_> = optional_passes().collect();
         let steps: Vec<_> = step_names().chain(["all"]).collect();
         for (given, known, kind) in
             [(&self.options.disabled_passes, optional, "optional pass"), (&self.options.dump_after, steps, "step")]
@@ -150,4 +150,9 @@ impl Run<'_> {
             }
         }
     }
+}
+
+/// The passes that [`Options::disabled_passes`] can name.
+pub fn optional_passes() -> impl Iterator<Item = &'static str> {
+    passes::all().filter(|pass| !pass.is_required).map(|pass| pass.name)
 }

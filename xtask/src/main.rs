@@ -1,5 +1,6 @@
 //! The repository's chores.
 
+mod bench;
 mod bindings;
 mod emulate;
 mod gen_all_targets;
@@ -13,6 +14,7 @@ const USAGE: &str = "\
 Usage: cargo xtask CHORE
 
 Chores:
+  bench [WORD]...     Time the workloads whose names hold a WORD, or all, beside the peers that are installed
   bindings [--check]  Renew the checked-in bindings of exa.h, or check that they are current
   emulate             Check the template and every spec on older x86 CPUs and on Arm, under qemu
   gen-all-targets     Generate every spec for every platform in hw/, and compile where there is a compiler
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
 fn run(arguments: &[&str]) -> Result<()> {
     std::env::set_current_dir(repository())?;
     match arguments {
+        ["bench", words @ ..] => bench::run(words),
         ["bindings"] => bindings::renew(),
         ["bindings", "--check"] => bindings::check(),
         ["emulate"] => emulate::run(),

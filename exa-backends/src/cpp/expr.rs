@@ -24,6 +24,8 @@ pub struct Writer<'a> {
     pub prepared: HashMap<Expr, String>,
     /// A variable that takes the value of each store.
     pub keeps_stored: Option<String>,
+    /// The variables of the reductions that may still be waiting in a chain.
+    pub unsettled: HashSet<VariableId>,
     /// Of the sweep that is being written.
     pub operands: Operands,
     /// The function, unless this writes a kernel.
@@ -109,6 +111,7 @@ impl<'a> Writer<'a> {
             tables: HashMap::new(),
             prepared: HashMap::new(),
             keeps_stored: None,
+            unsettled: HashSet::new(),
             operands,
             host,
             vectors: None,

@@ -26,6 +26,7 @@ impl Writer<'_> {
             self.out.line(format!("const Runtime::Nesting nesting(rt, {});", string_literal(&routine.name)));
         }
         self.body(&function.body);
+        self.settle();
         self.out.close("}");
         self.out
     }
@@ -77,12 +78,31 @@ impl Writer<'_> {
         self.out.line(format!("const arguments::{name} argument = {{{values}}};"));
         self.out.line(format!("rt.run(sweeps::{name}, argument, box, {}{lifetimes});", number(sweep.space.level)));
         for ((variable, op), partials) in usage.reductions.iter().zip(partials) {
-            self.out.line(format!(
-                "{0} = rt.settled().total<{1}>({0}, argument.{partials});",
-                self.variable(*variable),
-                way(*op)
-            ));
+            self.out.line(format!("rt.total<{}>({}, argument.{partials});", way(*op), self.variable(*variable)));
+            self.unsettled.insert(*variable);
         }
+        // Any callee may read a global.
+        if plan.chain.is_err() || self.unsettled.iter().any(|id| self.program.variables[*id].is_global) {
+            self.settle();
+        }
+    }
+
+    /// Completes the reductions that are under way.
+    pub fn settle(&mut self) {
+        if !std::mem::take(&mut self.unsettled).is_empty() {
+            self.out.line("rt.settled();");
+        }
+    }
+
+    /// Whether the statement needs the result of a reduction that is under way, or could leave its variable's scope.
+    pub fn must_settle_before(&self, stmt: &Stmt) -> bool {
+        let is_unsettled = |id: VariableId| self.unsettled.contains(&id);
+        let needs = |inner: &Stmt| {
+            matches!(inner, Stmt::Break | Stmt::Return(_))
+                || matches!(inner, Stmt::Assign(id, _) if is_unsettled(*id))
+                || inner.expr().is_some_and(|expr| expr.any(&|node| node.as_variable().is_some_and(is_unsettled)))
+        };
+        !self.unsettled.is_empty() && !matches!(stmt, Stmt::Block(_)) && stmt.any(&needs)
     }
 
     /// Returns the table's name.
@@ -124,6 +144,7 @@ impl Writer<'_> {
         let declarations = self.operands.list.iter().map(|operand| operand.declared_as(&operand.value));
         let mut declarations: Vec<_> = declarations.collect();
         declarations.insert(0, "rt.settled();".into());
+        self.settle();
         // A call in the body may start sweeps or advance a field, and then all this holds only for one point.
         if !usage.has_effect {
             declarations.drain(..).for_each(|line| self.out.line(line));

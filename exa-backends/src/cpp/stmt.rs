@@ -33,16 +33,34 @@ impl Writer<'_> {
     fn block(&mut self, block: &[Stmt], changed: &BTreeSet<VariableId>) {
         let mark = self.scope.mark();
         block.iter().for_each(|stmt| self.statement(stmt, changed));
+        if block.iter().any(|stmt| matches!(stmt, Stmt::Declare(id, _) if self.unsettled.contains(id))) {
+            self.settle();
+        }
         self.scope.release(mark);
+    }
+
+    /// A block that may run any number of times. It ends with the same reductions under way as it starts with.
+    fn optional_block(&mut self, block: &[Stmt], changed: &BTreeSet<VariableId>) {
+        let before = std::mem::take(&mut self.unsettled);
+        self.block(block, changed);
+        self.settle();
+        self.unsettled = before;
     }
 
     fn braced(&mut self, head: &str, block: &[Stmt], changed: &BTreeSet<VariableId>) {
         self.out.open(format!("{head} {{").trim_start());
-        self.block(block, changed);
+        if head.is_empty() {
+            self.block(block, changed)
+        } else {
+            self.optional_block(block, changed)
+        }
         self.out.close("}");
     }
 
     fn statement(&mut self, stmt: &Stmt, changed: &BTreeSet<VariableId>) {
+        if self.must_settle_before(stmt) {
+            self.settle();
+        }
         if let (Stmt::Store(_, value) | Stmt::Reduce(_, _, value), None) = (stmt, &self.host) {
             self.out.line(comment(&self.program.sources, value.span));
         }
@@ -70,10 +88,10 @@ impl Writer<'_> {
             Stmt::Return(_) => format!("return {value};"),
             Stmt::If(_, then, otherwise) => {
                 self.out.open(format!("if ({value}) {{"));
-                self.block(then, changed);
+                self.optional_block(then, changed);
                 if !otherwise.is_empty() {
                     self.out.reopen("} else {");
-                    self.block(otherwise, changed);
+                    self.optional_block(otherwise, changed);
                 }
                 return self.out.close("}");
             }

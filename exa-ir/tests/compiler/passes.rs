@@ -15,8 +15,7 @@ const FIELDS: &str = "
 
 /// The body of `F` after the passes, with all other optional ones switched off.
 fn after(passes: &[&str], body: &str) -> String {
-    let optional = exa_ir::step_names().skip_while(|name| *name != "check").skip(1);
-    let others = optional.filter(|name| !passes.contains(name) && !["remove_unused", "limit_nesting"].contains(name));
+    let others = exa_ir::optional_passes().filter(|name| !passes.contains(name));
     let last = passes.last().unwrap();
     let options = Options { disabled_passes: others.map(String::from).collect(), ..crate::dumping(last) };
     let compilation = compile("a.exa", &format!("{FIELDS} Function F@finest {{ {body} }}"), &options);
@@ -190,7 +189,10 @@ fn dependences_decide_on_threads_and_vectors() {
         "loop over u { u = Noisy(v) }",
     ];
     let text = after(&["narrow_spaces", "make_kernels", "thread", "vectorise"], &loops.join("\n"));
-    let verdicts = text.lines().filter(|line| !line.starts_with(['}', 's']) && !line.contains("chained")).map(|line| format!("{line}\n"));
+    let verdicts = text
+        .lines()
+        .filter(|line| !line.starts_with(['}', 's']) && !line.contains("chained"))
+        .map(|line| format!("{line}\n"));
     expect![[r#"
         // threaded
         // vectorised
@@ -225,4 +227,122 @@ fn dependences_decide_on_threads_and_vectors() {
           u = Noisy(v)
     "#]]
     .assert_eq(&verdicts.collect::<String>());
+}
+
+/// The comments of the plans that hold one of these words, sweep by sweep.
+fn plans(passes: &[&str], words: &[&str], loops: &[&str]) -> String {
+    let passes = [&["narrow_spaces", "make_kernels", "thread", "vectorise"], passes].concat();
+    let text = after(&passes, &loops.join("\n"));
+    let is_shown =
+        |line: &&str| line.starts_with("  ") || words.iter().any(|word| line.starts_with("//") && line.contains(word));
+    text.lines().filter(is_shown).map(|line| format!("{line}\n")).collect()
+}
+
+#[test]
+fn the_newest_point_of_a_recurrence_comes_last() {
+    let body = "loop over u { u = w * (v + u@west + u@east) }  loop over u { u = v * u@west * u@west }";
+    expect![[r#"
+          u = fma(w * 1.0, u[-1, 0], w * (v + u[1, 0]))
+          u = v * u[-1, 0] * u[-1, 0]
+    "#]]
+    .assert_eq(&plans(&["isolate_recurrences"], &[], &[body]));
+}
+
+#[test]
+fn costly_parts_that_vary_along_one_axis_become_tables() {
+    expect![[r#"
+          u = table0(sin(Double(i0) * h0)) * table1(exp(Double(i1) * h1)) + Double(i0) * h0 + cos(Double(i0) * h0 * (Double(i1) * h1))
+    "#]].assert_eq(&plans(&["tabulate"], &[], &["loop over u { u = sin(x) * exp(y) + x + cos(x * y) }"]));
+}
+
+#[test]
+fn a_face_is_computed_once_for_both_of_its_points() {
+    let loops =
+        ["loop over u { u = v / (v + v@east) + v@west / (v + v@west) }", "loop over u { u = 1 / u + 1 / u@west }"];
+    expect![[r#"
+          u = v / (v + v[1, 0]) + carried(v[-1, 0] / (v[-1, 0] + v))
+          u = 1.0 / u + 1.0 / u[-1, 0]
+    "#]]
+    .assert_eq(&plans(&["carry_subexpressions"], &[], &loops));
+}
+
+#[test]
+fn sweeps_join_chains_unless_tiles_would_reorder_them() {
+    let loops = [
+        "loop over s { s<next> = s@[1, -1] }",
+        "loop over u { u = u@west + u@south }",
+        "loop over u { u = u@[1, -1] }",
+        "loop over u sequentially { u = 1 }",
+    ];
+    expect![[r#"
+        // chained
+          s<+1> = s[1, -1]
+        // not threaded, but pipelined: it reads `u[0, -1]`, which another point writes as `u`
+        // chained
+          u = u[-1, 0] + u[0, -1]
+        // not chained: it reads `u[1, -1]`, which another point writes as `u`
+          u = u[1, -1]
+        // not chained: it says `sequentially`
+          u = 1.0
+    "#]]
+    .assert_eq(&plans(&["chain"], &["chained", "pipelined"], &loops));
+}
+
+#[test]
+fn only_a_sweep_over_the_whole_grid_prefetches() {
+    let loops = ["loop over u { u = v }", "loop over u only dup [0, 1] { u = 1 }"];
+    expect![[r#"
+        // prefetches
+          u = v
+          u = 1.0
+    "#]]
+    .assert_eq(&plans(&["chain", "prefetch"], &["prefetches"], &loops));
+}
+
+#[test]
+fn coloured_fields_and_those_beside_them_run_by_parity() {
+    let loops =
+        ["loop over u where (i0 + i1) % 2 == 0 { u = u@west }", "loop over v { v = u }", "loop over s { s = 1 }"];
+    expect![[r#"
+        // by parity
+          u = u[-1, 0]
+        // by parity
+          v = u
+          s = 1.0
+    "#]]
+    .assert_eq(&plans(&["split_colours"], &["parity"], &loops));
+}
+
+#[test]
+fn neighbours_along_x_slide() {
+    let loops = ["loop over u { u = v@west + v@east }", "loop over u { u = v@north }"];
+    expect![[r#"
+        // slides along x
+          u = v[-1, 0] + v[1, 0]
+          u = v[0, 1]
+    "#]]
+    .assert_eq(&plans(&["reuse_loads"], &["slides"], &loops));
+}
+
+#[test]
+fn short_cheap_loops_are_unrolled() {
+    expect![[r#"
+        // unrolled
+          u = 2.0 * v
+          u = sin(v)
+    "#]]
+    .assert_eq(&plans(&["unroll"], &["unrolled"], &["loop over u { u = 2 * v }", "loop over u { u = sin(v) }"]));
+}
+
+#[test]
+fn a_field_that_is_written_before_each_use_can_live_in_a_ring() {
+    let loops = ["loop over v { v = u@west }", "loop over s { s = v }", "loop over u { u += v@north }"];
+    expect![[r#"
+        // produces v
+          v = u[-1, 0]
+          s = v
+        // retires v
+          u = u + v[0, 1]
+    "#]]
+    .assert_eq(&plans(&["chain", "fold_into_rings"], &["produces", "retires"], &loops));
 }

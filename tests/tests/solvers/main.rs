@@ -3,6 +3,8 @@
 mod api;
 mod language;
 mod machine_code;
+mod passes;
 mod random_programs;
 mod random_sweeps;
 mod solve;
+mod vector_math;

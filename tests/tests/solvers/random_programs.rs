@@ -20,6 +20,7 @@ pub struct Writer<'a> {
 
 impl Writer<'_> {
     /// `Reset`, `Chain0` and so on, and `Show_a` and so on, which fold a field and its surroundings into `out`.
+    /// `Application` runs them all, and prints the squared norms.
     pub fn program(&mut self, chains: usize) -> String {
         let Shape { on_nodes, is_periodic, is_double, is_adaptive, .. } = *self.shape;
         let place = if on_nodes { "Node" } else { "Cell" };
@@ -65,7 +66,9 @@ impl Writer<'_> {
             let body: String = (0..self.random.usize(3..9)).map(|_| self.statement() + "\n").collect();
             text += &format!("Function Chain{chain}@finest {{\n{body}}}\n");
         }
-        text
+        let shown = FIELDS.map(|field| format!("Show_{field}()  print(dot(out, out))\n")).concat();
+        let calls: String = (0..chains).map(|chain| format!("Reset()  Chain{chain}()\n{shown}")).collect();
+        text + &format!("Function Application {{ setPrintPrecision(17)\n{calls}}}\n")
     }
 
     fn per_axis(&self, component: impl FnMut(usize) -> String) -> String {
@@ -160,6 +163,8 @@ impl Writer<'_> {
             11 => format!(
                 "if (true) {{ Var total : Real  Var count : Int  Var top : Real = 1
                   loop over {target} {modifier} {{ total += {mean}  count += 1  top = max(top, {target}) }}
+                  repeat 2 times {{ loop over {source} {{ {source} = 0.9 * {source} + 0.1 * {target}  count += 1 }} }}
+                  loop over d {{ total += d }}
                   gain = total / (count + 1) / top }}"
             ),
             12 => format!(

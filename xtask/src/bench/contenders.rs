@@ -1,0 +1,116 @@
+//! Builds the programs that the benchmark times.
+
+use anyhow::{Context, Result, ensure};
+use exa_build::{Options, Spec};
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use super::output::{self, Sample};
+use super::{Workload, folder};
+
+const TRIAD_ELEMENTS: usize = 1 << 25;
+/// Two arrays are read, and one of them is written back.
+pub const TRIAD_BYTES: f64 = (3 * 8 * TRIAD_ELEMENTS) as f64;
+
+pub enum Peer {
+    /// The same spec without the pass `chain`.
+    Unchained,
+    ByHand,
+    /// With the driver's workload and tolerance.
+    Hypre(&'static str, &'static str),
+    SciPy,
+}
+
+pub struct Contender {
+    pub name: &'static str,
+    command: Command,
+}
+
+impl Contender {
+    fn new(name: &'static str, mut command: Command, threads: usize) -> Contender {
+        // exa asks for huge pages, so all get them.
+        command.env("OMP_NUM_THREADS", threads.to_string()).env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
+        Contender { name, command }
+    }
+
+    pub fn sample(&mut self) -> Result<Sample> {
+        let Output { stdout, stderr, .. } = succeed(&mut self.command)?;
+        let [stdout, stderr] = [&stdout, &stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        output::read(&stdout, &stderr).with_context(|| format!("{} printed no result:\n{stdout}{stderr}", self.name))
+    }
+}
+
+pub fn exa(workload: &Workload, threads: usize, disabled_passes: &[&str]) -> Result<Contender> {
+    let mut files =
+        std::fs::read_dir(folder().join("specs"))?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    files.retain(|file| file.file_stem().is_some_and(|stem| stem == workload.spec));
+    let options = Options {
+        disabled_passes: disabled_passes.iter().map(|name| name.to_string()).collect(),
+        ..Options::default()
+    };
+    let program = Spec::from_files(&files)?.check(&options)?;
+    let mut command = Command::new(crate::cache()?.executable(&program, &exa_build::platform("host")?)?);
+    command.args(["--cells", workload.cells]);
+    Ok(Contender::new("exa", command, threads))
+}
+
+pub fn triad(threads: usize) -> Result<Contender> {
+    let mut command = Command::new(compile("c++", "triad.cpp", &["-fopenmp"])?);
+    command.arg(TRIAD_ELEMENTS.to_string());
+    Ok(Contender::new("the triad", command, threads))
+}
+
+impl Peer {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Peer::Unchained => "exa without chains",
+            Peer::ByHand => "scheduled by hand",
+            Peer::Hypre(..) => "hypre",
+            Peer::SciPy => "SciPy's sine transform",
+        }
+    }
+
+    /// Fails if the peer is not installed.
+    pub fn prepare(&self, workload: &Workload, threads: usize) -> Result<Contender> {
+        let mut command;
+        match self {
+            Peer::Unchained => command = exa(workload, threads, &["chain"])?.command,
+            Peer::ByHand => {
+                let cells: u32 = workload.cells.split('x').next().unwrap_or_default().parse()?;
+                command = Command::new(compile("c++", "vcycle_by_hand.cpp", &["-std=c++17", "-fopenmp"])?);
+                command.arg(cells.ilog2().to_string());
+            }
+            Peer::Hypre(name, tolerance) => {
+                let driver = compile("mpicc", "hypre_struct.c", &["-I/usr/include/hypre", "-lHYPRE", "-lm"])?;
+                command = Command::new("mpirun");
+                command.args(["-n", &threads.to_string()]).arg(driver).args([name, workload.cells, "--tol", tolerance]);
+                // The ranks already fill the cores.
+                return Ok(Contender::new(self.name(), command, 1));
+            }
+            Peer::SciPy => {
+                succeed(Command::new("python3").args(["-c", "import scipy"]))?;
+                command = Command::new("python3");
+                command.arg(folder().join("peers/scipy_dst.py")).args([workload.cells, &threads.to_string()]);
+            }
+        }
+        Ok(Contender::new(self.name(), command, threads))
+    }
+}
+
+fn compile(compiler: &str, file: &str, flags: &[&str]) -> Result<PathBuf> {
+    let built = crate::output_folder().join("peers");
+    std::fs::create_dir_all(&built)?;
+    let program = built.join(file).with_extension("");
+    let mut command = Command::new(compiler);
+    succeed(
+        command.args(["-O3", "-march=native", "-o"]).arg(&program).arg(folder().join("peers").join(file)).args(flags),
+    )?;
+    Ok(program)
+}
+
+fn succeed(command: &mut Command) -> Result<Output> {
+    let program = command.get_program().display().to_string();
+    let output = command.output().with_context(|| format!("cannot run {program}"))?;
+    ensure!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(output)
+}

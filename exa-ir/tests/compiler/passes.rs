@@ -235,7 +235,7 @@ fn plans(passes: &[&str], words: &[&str], loops: &[&str]) -> String {
     let text = after(&passes, &loops.join("\n"));
     let is_shown =
         |line: &&str| line.starts_with("  ") || words.iter().any(|word| line.starts_with("//") && line.contains(word));
-    text.lines().filter(is_shown).map(|line| format!("{line}\n")).collect()
+    text.lines().filter(is_shown).map(|line| format!("{}\n", line.trim_start())).collect()
 }
 
 #[test]
@@ -276,14 +276,14 @@ fn sweeps_join_chains_unless_tiles_would_reorder_them() {
     ];
     expect![[r#"
         // chained
-          s<+1> = s[1, -1]
+        s<+1> = s[1, -1]
         // not threaded, but pipelined: it reads `u[0, -1]`, which another point writes as `u`
         // chained
-          u = u[-1, 0] + u[0, -1]
+        u = u[-1, 0] + u[0, -1]
         // not chained: it reads `u[1, -1]`, which another point writes as `u`
-          u = u[1, -1]
+        u = u[1, -1]
         // not chained: it says `sequentially`
-          u = 1.0
+        u = 1.0
     "#]]
     .assert_eq(&plans(&["chain"], &["chained", "pipelined"], &loops));
 }
@@ -293,8 +293,8 @@ fn only_a_sweep_over_the_whole_grid_prefetches() {
     let loops = ["loop over u { u = v }", "loop over u only dup [0, 1] { u = 1 }"];
     expect![[r#"
         // prefetches
-          u = v
-          u = 1.0
+        u = v
+        u = 1.0
     "#]]
     .assert_eq(&plans(&["chain", "prefetch"], &["prefetches"], &loops));
 }
@@ -305,10 +305,10 @@ fn coloured_fields_and_those_beside_them_run_by_parity() {
         ["loop over u where (i0 + i1) % 2 == 0 { u = u@west }", "loop over v { v = u }", "loop over s { s = 1 }"];
     expect![[r#"
         // by parity
-          u = u[-1, 0]
+        u = u[-1, 0]
         // by parity
-          v = u
-          s = 1.0
+        v = u
+        s = 1.0
     "#]]
     .assert_eq(&plans(&["split_colours"], &["parity"], &loops));
 }
@@ -318,8 +318,8 @@ fn neighbours_along_x_slide() {
     let loops = ["loop over u { u = v@west + v@east }", "loop over u { u = v@north }"];
     expect![[r#"
         // slides along x
-          u = v[-1, 0] + v[1, 0]
-          u = v[0, 1]
+        u = v[-1, 0] + v[1, 0]
+        u = v[0, 1]
     "#]]
     .assert_eq(&plans(&["reuse_loads"], &["slides"], &loops));
 }
@@ -328,8 +328,8 @@ fn neighbours_along_x_slide() {
 fn short_cheap_loops_are_unrolled() {
     expect![[r#"
         // unrolled
-          u = 2.0 * v
-          u = sin(v)
+        u = 2.0 * v
+        u = sin(v)
     "#]]
     .assert_eq(&plans(&["unroll"], &["unrolled"], &["loop over u { u = 2 * v }", "loop over u { u = sin(v) }"]));
 }
@@ -339,10 +339,10 @@ fn a_field_that_is_written_before_each_use_can_live_in_a_ring() {
     let loops = ["loop over v { v = u@west }", "loop over s { s = v }", "loop over u { u += v@north }"];
     expect![[r#"
         // produces v
-          v = u[-1, 0]
-          s = v
+        v = u[-1, 0]
+        s = v
         // retires v
-          u = u + v[0, 1]
+        u = u + v[0, 1]
     "#]]
     .assert_eq(&plans(&["chain", "fold_into_rings"], &["produces", "retires"], &loops));
 }

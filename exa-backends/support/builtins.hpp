@@ -64,6 +64,8 @@ class Builtins {
     report.iterations += iterations, report.residual = residual;
   }
 
+  void report_removed(double part) { report.removed = part; }
+
   // `exit(0)` ends the call as a success.
   [[noreturn]] static void leave(const char* place, Int status) {
     fail(status ? EXA_FAILED : EXA_OK, {place, ": the spec exits with status ", status});

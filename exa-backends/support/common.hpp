@@ -104,10 +104,11 @@ EXA_FUNCTIONS_OF_TWO(EXA_OF_TWO)
 // The distances between neighbours on one level, in elements. Along x it is 1.
 struct Strides {
   Index y, z;
+  Index odd;  // From a split row's even points to its odd ones.
 };
 
-// Where a split row holds the point i0: the odd points follow the even ones, half a row on.
-EXA_INLINE Index split(Index i0, Strides strides) { return (i0 & 1) * half(strides.y) + half(i0); }
+// Where a split row holds the point i0: the odd points follow the even ones.
+EXA_INLINE Index split(Index i0, Strides strides) { return (-(i0 & 1) & strides.odd) + half(i0); }
 
 // Where the row (i1, i2) of a field starts that may be in a ring.
 EXA_INLINE Index row_in(const ExaRing& ring, Strides strides, Index i1, Index i2) {

@@ -37,7 +37,7 @@ typedef uint32_t ExaEntryKind;
 enum {
   EXA_FUNCTION = 0,
   EXA_APPLICATION = 1, /* `Function Application`. */
-  EXA_SOLVE = 2        /* `Solve e for u`, named `solve_e`, with the Params `e_tolerance` and `e_max_iterations`. */
+  EXA_SOLVE = 2        /* `Solve e for u`, named `solve_e`, with a Param `e_OPTION` for each option. */
 };
 
 typedef uint32_t ExaStop;
@@ -127,6 +127,7 @@ typedef struct ExaReport {
   int64_t iterations;
   double residual; /* Relative to the right-hand side. */
   double seconds;  /* Of the whole call. */
+  double removed;  /* The sum of the right-hand side that no solution can match, relative to that of its magnitudes. */
 } ExaReport;
 
 typedef struct ExaSpec {

@@ -24,6 +24,7 @@ struct AnyField {
   int slots;
   bool (*is_used)(int level, int finest);
   bool was_written_by_host = false;
+  double times_written = 0;
   // By level.
   char* first_slot[kMostLevels] = {};
   Index slot_bytes[kMostLevels] = {}, origin_bytes[kMostLevels] = {};
@@ -31,7 +32,7 @@ struct AnyField {
 
   // The point with the indices 0.
   char* origin(int level, int slot) const { return first_slot[level] + slot * slot_bytes[level] + origin_bytes[level]; }
-  void advance(int level) { active[level] = (active[level] + 1) % slots; }
+  void advance(int level) { active[level] = (active[level] + 1) % slots, times_written++; }
 };
 
 template <class T>
@@ -111,6 +112,7 @@ class Memory {
   // Leaves out a field that the host has just written, since that is the program's input.
   static void zero(const std::vector<AnyField*>& fields, const std::vector<Level>& levels, Team& team) {
     for_each_stored(fields, levels, [&](AnyField& field, int l) {
+      field.times_written++;
       for (int slot = 0; slot < field.slots; slot++)
         if (!(field.was_written_by_host && l + 1 == int(levels.size()) && slot == field.active[l]))
           in_slabs(field.first_slot[l] + slot * field.slot_bytes[l], field.slot_bytes[l] - kGuard, team,

@@ -16,6 +16,9 @@ enum Coarsening { kHalving, kAdaptive, kPinned };
 struct AxisRule {
   bool periodic;
   Index default_cells, coarsest_cells;
+  // Adaptive coarsening ends at so many cells. With 0 it halves once more, which joins the two nodes of the last cell.
+  Index fewest_cells;
+  double strength;  // Of the equation's second derivative along this axis, beside the others.
   // A level of n cells stores the indices from -below up to the greater of n + above and at_least.
   Index below, above, at_least;
 };
@@ -38,8 +41,9 @@ struct Level {
   Strides strides = {};
   Box stored = {{0, 0, 0}, {1, 1, 1}};
   Index origin = 0, elements = 0;
-  AxisMap to_coarser[kAxes][2] = {};  // For cells, and for nodes.
+  AxisMap to_coarser[kAxes][3] = {};  // For cells, for nodes, and for aggregates of cells.
 
+  Transfer aggregation() const { return {{&to_coarser[0][2], &to_coarser[1][2], &to_coarser[2][2]}}; }
   Transfer transfer(bool x_on_nodes, bool y_on_nodes = false, bool z_on_nodes = false) const {
     return {{&to_coarser[0][x_on_nodes], &to_coarser[1][y_on_nodes], &to_coarser[2][z_on_nodes]}};
   }
@@ -80,7 +84,9 @@ class Hierarchy {
     std::vector<Level> levels = rule_.coarsening == kAdaptive ? adapted(length) : halved();
     levels = {levels.rbegin(), levels.rend()};
     for (size_t l = 0; l < levels.size(); l++) {
-      for (int d = 0; d < rule_.axes; d++) levels[l].spacing[d] = length[d] / levels[l].cells[d];
+      for (int d = 0; d < rule_.axes; d++)
+        levels[l].spacing[d] = levels[l].cells[d] ? length[d] / levels[l].cells[d] : 2 * length[d],
+        levels[l].cells[d] = max(levels[l].cells[d], 1);
       lay_out(levels[l]);
       if (l > 0) map_axes(levels[l], levels[l - 1]);
     }
@@ -96,12 +102,15 @@ class Hierarchy {
     std::vector<Level> levels{finest_};
     while (levels.size() < kMostLevels) {
       Level level = levels.back();
-      double least = kInfinity;
-      for (int d = 0; d < rule_.axes; d++)
-        if (level.cells[d] > 2) least = min(least, length[d] / level.cells[d]);
+      double least = kInfinity, spacing[kAxes];
+      for (int d = 0; d < rule_.axes; d++) {
+        const AxisRule& axis = rule_.axis[d];
+        spacing[d] = level.cells[d] > axis.fewest_cells ? length[d] / level.cells[d] / sqrt(axis.strength) : kInfinity;
+        least = min(least, spacing[d]);
+      }
       if (least == kInfinity) break;
       for (int d = 0; d < rule_.axes; d++)
-        if (level.cells[d] > 2 && length[d] / level.cells[d] <= 1.42 * least) level.cells[d] = (level.cells[d] + 1) / 2;
+        if (spacing[d] <= 1.42 * least) level.cells[d] = level.cells[d] > 1 ? (level.cells[d] + 1) / 2 : 0;
       levels.push_back(level);
     }
     if (!allows(levels.size()))
@@ -166,10 +175,15 @@ class Hierarchy {
       stored.begin[d] = -rule_.axis[d].below;
       stored.end[d] = max(level.cells[d] + rule_.axis[d].above, rule_.axis[d].at_least);
     }
+    // A vector in memory belongs to one half of one row.
     const Index before = aligned(-stored.begin[0]);
-    level.strides.y =
-        rule_.splits_rows ? 2 * (before + aligned(half(stored.end[0] + 1))) : before + aligned(stored.end[0]);
-    level.strides.y = rule_.splits_rows ? 2 * skewed(half(level.strides.y)) : skewed(level.strides.y);
+    level.strides.y = before + aligned(stored.end[0]);
+    if (rule_.splits_rows) {
+      const Index before_even = aligned(half(-stored.begin[0]));
+      level.strides.odd = aligned(half(stored.end[0] + 1)) + aligned(half(1 - stored.begin[0]));
+      level.strides.y = max(level.strides.y, before_even + level.strides.odd + aligned(half(stored.end[0])));
+    }
+    level.strides.y = skewed(level.strides.y);
     level.strides.z = skewed(level.strides.y * (stored.end[1] - stored.begin[1]));
     level.origin = before - stored.begin[1] * level.strides.y - stored.begin[2] * level.strides.z;
     level.elements = level.strides.z * (stored.end[2] - stored.begin[2]);
@@ -177,10 +191,11 @@ class Hierarchy {
 
   void map_axes(Level& fine, const Level& coarse) const {
     for (int d = 0; d < rule_.axes; d++) {
-      if (fine.cells[d] == coarse.cells[d]) continue;
+      if (fine.spacing[d] == coarse.spacing[d]) continue;
       const double drift = fine.cells[d] % 2 * 0.5 / fine.cells[d], ratio = 0.5 + drift;
       fine.to_coarser[d][0] = {true, {0, drift / ratio}, {0, drift / ratio}, ratio};
       fine.to_coarser[d][1] = {true, {0, 0.5}, {drift, drift}, ratio};
+      fine.to_coarser[d][2] = {true, {}, {}, 1};
     }
   }
 

@@ -80,7 +80,7 @@ class Interface {
       *view = {field.origin(rt.finest, field.active[rt.finest]), {}, {1, level.strides.y, level.strides.z}};
       for (int d = 0; d < rt.rule.axes; d++)
         view->shape[d] = level.cells[d] + (kSpec.fields[index].on_nodes[d] && !rt.rule.axis[d].periodic);
-      if (access == EXA_WRITE) field.was_written_by_host = true;
+      if (access == EXA_WRITE) field.was_written_by_host = true, field.times_written++;
     });
   }
 

@@ -107,7 +107,7 @@ class RowTransfer {
   EXA_INLINE V restricted(Index i0) const {
     const V low = L::load(line_ + 2 * i0), high = L::load(line_ + 2 * i0 + kCount);
     const V even = pick<0, 2>(low, high), odd = pick<1, 2>(low, high);
-    if (!drifts_ && !on_nodes_) return T(0.5) * (even + odd);
+    if (!drifts_ && !on_nodes_) return ratio_ * (even + odd);
     const V odd_before = pick<kCount - 1>(L::splat(line_[2 * i0 - 1]), odd);
     if (!drifts_) return fma(L::splat(T(0.25)), odd_before + odd, T(0.5) * even);
     const V even_before = pick<kCount - 1>(L::splat(line_[2 * i0 - 2]), even), fine = L::template index<T>(i0) * T(2);

@@ -57,4 +57,4 @@ pub enum EntryKind {
 }
 
 /// The options of a `Solve` that the host can change.
-pub const SOLVE_OPTIONS: [&str; 2] = ["tolerance", "max_iterations"];
+pub const SOLVE_OPTIONS: [&str; 3] = ["tolerance", "max_iterations", "remove_mean"];

@@ -19,6 +19,7 @@ pub enum Setting {
 /// The parameters that affect results, with their defaults. A name that ends in `_` stands for one per axis.
 const DEFAULTS: &str = r#"
     dimensionality=3 minLevel=0 maxLevel=6 useDblPrecision=true grid_coarsening="halving"
+    grid_fewestCells=2 grid_strength_=1.0
     domain_rect_numBlocks_=1 domain_rect_numFragsPerBlock_=1 domain_fragmentLength_=1 domain_rect_periodic_=false
     domain_numBlocks=1 domain_numFragmentsPerBlock=1
     domain_onlyRectangular=true domain_rect_generate=true domain_readFromFile=false

@@ -28,3 +28,5 @@ pub const CELLS_PER_AXIS: i64 = 1_000_000_000;
 pub const DIAGNOSTICS: usize = 50;
 /// The compiler recurses over trees, on a thread of its own with a stack of this size.
 pub const STACK_BYTES: usize = 256 << 20;
+/// Of one `Solve`. The smoother eliminates them at each point.
+pub const COUPLED_UNKNOWNS: usize = 6;

@@ -227,6 +227,7 @@ pub struct ExaReport {
     pub iterations: i64,
     pub residual: f64,
     pub seconds: f64,
+    pub removed: f64,
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]

@@ -3,7 +3,7 @@
 use crate::error::checked;
 use crate::host::{self, OnProgress, Printer, StoredOnProgress};
 use crate::spec::{required, text};
-use crate::{EntryInfo, EntryKind, Error, Progress, Report, Result, Spec, Type, Value, sys};
+use crate::{EntryInfo, EntryKind, Error, Progress, Report, Result, Spec, Stop, Type, Value, sys};
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::ops::ControlFlow;
@@ -18,6 +18,7 @@ pub struct Instance {
     printer: Printer,
     on_progress: Option<StoredOnProgress>,
     last_report: Report,
+    residuals: Vec<f64>,
     /// Values that a generated setter, which returns nothing, could not set. They fail every call until replaced.
     refused_params: BTreeMap<usize, Error>,
 }
@@ -60,6 +61,7 @@ impl Instance {
             printer: Printer::Stdout,
             on_progress: None,
             last_report: Report::default(),
+            residuals: Vec::new(),
             refused_params: BTreeMap::new(),
         };
         host::with_callbacks(&mut printer, None, |host| {
@@ -149,6 +151,11 @@ impl Instance {
         self.last_report
     }
 
+    /// The relative residuals of the latest solve, also if it failed: the first guess's, then one for each iteration.
+    pub fn residual_history(&self) -> &[f64] {
+        &self.residuals
+    }
+
     /// Calls `callback` at each iteration of every solve from now on. `Break` ends the running call with
     /// [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled). A panic in it ends the call too, and then resumes.
     pub fn on_progress(&mut self, callback: impl FnMut(&Progress<'_>) -> ControlFlow<()> + Send + 'static) {
@@ -196,11 +203,24 @@ impl Instance {
                 call(raw, index as u32, arguments.as_ptr(), host, &mut result, &mut report, error)
             })
         };
-        let status = match (on_progress, &mut self.on_progress) {
-            (None, Some(stored)) => host::with_callbacks(&mut self.printer, Some(stored), function),
-            (given, _) => host::with_callbacks(&mut self.printer, given, function),
+        let (residuals, mut has_solved) = (&mut self.residuals, false);
+        let (mut given, stored) = (on_progress, &mut self.on_progress);
+        let mut record = |progress: &Progress<'_>| {
+            residuals.truncate(progress.iteration as usize);
+            residuals.push(progress.residual);
+            has_solved = true;
+            match (&mut given, &mut *stored) {
+                (Some(callback), _) => callback(progress),
+                (None, Some(callback)) => callback(progress),
+                (None, None) => ControlFlow::Continue(()),
+            }
         };
+        let status = host::with_callbacks(&mut self.printer, Some(&mut record), function);
         self.last_report = Report::from_raw(&report);
+        if self.last_report.stop != Stop::NoSolve {
+            self.residuals.truncate(if has_solved { usize::MAX } else { 0 });
+            self.residuals.push(report.residual);
+        }
         status?;
         Ok(match entry.result {
             // SAFETY: a text result ends in a NUL and is valid until the next call.

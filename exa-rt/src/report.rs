@@ -14,6 +14,9 @@ pub struct Report {
     pub residual: f64,
     /// Why the last solve stopped.
     pub stop: Stop,
+    /// If the last solve's answer is fixed only up to a constant: the sum of the right-hand side, which no solution can
+    /// match and which was left out, relative to the sum of its magnitudes. Otherwise 0.
+    pub removed: f64,
     /// Of the whole call.
     pub time: Duration,
 }
@@ -53,7 +56,7 @@ impl Report {
             _ => Stop::NoSolve,
         };
         let time = Duration::try_from_secs_f64(raw.seconds).unwrap_or_default();
-        Self { iterations: raw.iterations as u64, residual: raw.residual, stop, time }
+        Self { iterations: raw.iterations as u64, residual: raw.residual, stop, removed: raw.removed, time }
     }
 
     pub(crate) fn followed_by(self, next: Self) -> Self {
@@ -63,7 +66,7 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { iterations, residual, stop, time } = *self;
+        let Self { iterations, residual, stop, removed, time } = *self;
         let outcome = match stop {
             Stop::NoSolve if iterations == 0 => return write!(f, "ran for {time:.1?}"),
             Stop::NoSolve => "stopped",
@@ -71,7 +74,12 @@ impl fmt::Display for Report {
             Stop::Rounding => "converged to the rounding level",
         };
         let plural = if iterations == 1 { "" } else { "s" };
-        write!(f, "{outcome} after {iterations} iteration{plural} in {time:.1?}, residual {residual:.2e}")
+        write!(f, "{outcome} after {iterations} iteration{plural} in {time:.1?}, residual {residual:.2e}")?;
+        // Rounding leaves a trace in any sum.
+        if removed.abs() > 1e-12 {
+            write!(f, "; the mean of the right-hand side, {removed:.1e} of its size, was removed")?;
+        }
+        Ok(())
     }
 }
 

@@ -226,7 +226,7 @@ impl Spec {
 }
 
 /// Each is a Param `e_OPTION` of a `Solve e`.
-const SOLVE_OPTIONS: [&str; 2] = ["tolerance", "max_iterations"];
+const SOLVE_OPTIONS: [&str; 3] = ["tolerance", "max_iterations", "remove_mean"];
 
 /// A function of the table. C cannot say in a type that it is never null.
 pub(crate) fn required<F>(function: Option<F>) -> F {

@@ -292,6 +292,8 @@ impl<'a> Writer<'a> {
                 let function = &self.host.as_ref().expect("a kernel has no effect").routine.name;
                 return format!("rt.progress({}, {operands})", string_literal(function));
             }
+            Builtin::TimesWritten(field) => return format!("fields.{}.times_written", self.names.fields[field]),
+            Builtin::ReportRemoved => "report_removed",
             Builtin::PrintReduced => "print_reduced",
             Builtin::SetPrecision => "set_precision",
             Builtin::Rand => "rand",

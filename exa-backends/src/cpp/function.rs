@@ -1,5 +1,7 @@
 //! The spec's functions, as members of the solver: plain loops, and calls of row kernels.
 
+use std::collections::BTreeSet;
+
 use exa_ir::analysis::Usage;
 use exa_ir::ir::*;
 use exa_ir::text::{Text, join};
@@ -59,6 +61,10 @@ impl Writer<'_> {
             bounds(|range| range.start, "0"),
             bounds(|range| range.end, "1")
         ));
+        let written: BTreeSet<_> = usage.stores().map(|store| store.access.field).collect();
+        for field in written.intersection(&self.program.counted_fields) {
+            self.out.line(format!("fields.{}.times_written++;", self.names.fields[field]));
+        }
         match &sweep.plan {
             Some(plan) => self.run_kernel(sweep, plan, &usage),
             None => self.plain_loop(sweep, &usage),

@@ -54,7 +54,7 @@ pub struct Operands {
     row_names: HashMap<Access, String>,
     half_row_names: HashMap<Access, String>,
     strides: HashMap<LevelRef, String>,
-    maps: HashMap<(LevelRef, [bool; MAX_AXES]), String>,
+    maps: HashMap<(LevelRef, [bool; MAX_AXES], bool), String>,
 }
 
 pub fn pointer_value(access: &Access, program: &Program, names: &Names) -> String {
@@ -119,16 +119,17 @@ impl Operands {
         self.list.push(Operand { ty: ty.into(), name, value });
     }
 
-    fn add_map(&mut self, Transfer { source, on_nodes }: Transfer, own_level: LevelRef, scope: &mut Scope) {
-        let Entry::Vacant(entry) = self.maps.entry((source.level, on_nodes)) else { return };
+    fn add_map(&mut self, Transfer { source, on_nodes, aggregates }: Transfer, own_level: LevelRef, scope: &mut Scope) {
+        let Entry::Vacant(entry) = self.maps.entry((source.level, on_nodes, aggregates)) else { return };
         let (name, fine) =
             if source.scale == Scale::Double { ("restriction", source.level) } else { ("prolongation", own_level) };
         let name = entry.insert(scope.take(name)).clone();
-        self.add(
-            "Transfer",
-            name,
-            format!("rt.levels[{}].transfer({})", number(fine), join(&on_nodes[..self.axes], ", ")),
-        );
+        let maps = if aggregates {
+            "aggregation()".into()
+        } else {
+            format!("transfer({})", join(&on_nodes[..self.axes], ", "))
+        };
+        self.add("Transfer", name, format!("rt.levels[{}].{maps}", number(fine)));
     }
 
     fn add_row(&mut self, row: Access, scope: &mut Scope) {
@@ -198,7 +199,11 @@ impl Operands {
     }
 
     /// The direction, and the arguments that say what to transfer.
-    pub fn transfer(&self, Transfer { source, on_nodes }: &Transfer, element: Type) -> (&'static str, String) {
+    pub fn transfer(
+        &self,
+        Transfer { source, on_nodes, aggregates }: &Transfer,
+        element: Type,
+    ) -> (&'static str, String) {
         let Pointer { name, ring, is_split, .. } = self.pointer(source);
         let ring = ring.map_or("nullptr".into(), |ring| format!("&pass.rings[{ring}]"));
         let fields = format!(
@@ -206,8 +211,11 @@ impl Operands {
             self.strides(source),
             join(&source.offset[..self.axes], ", ")
         );
-        let arguments =
-            format!("{}, Source<{}>{{{fields}}}", self.maps[&(source.level, *on_nodes)], type_name(element));
+        let arguments = format!(
+            "{}, Source<{}>{{{fields}}}",
+            self.maps[&(source.level, *on_nodes, *aggregates)],
+            type_name(element)
+        );
         (if source.scale == Scale::Double { "kRestrict" } else { "kProlong" }, arguments)
     }
 }

@@ -70,9 +70,11 @@ impl Solver<'_> {
             64 / narrowest,
             join(target.cache_bytes.map(|bytes| bytes.unwrap_or(0)), ", ")
         ));
-        for (Axis { periodic, default_cells, coarsest_cells, .. }, halo) in axes.iter().zip(&self.storage.halos) {
+        for (Axis { periodic, default_cells, coarsest_cells, fewest_cells, strength, .. }, halo) in
+            axes.iter().zip(&self.storage.halos)
+        {
             out.line(format!(
-                "{{{periodic}, {default_cells}, {coarsest_cells}, {}, {}, {}}},",
+                "{{{periodic}, {default_cells}, {coarsest_cells}, {fewest_cells}, {strength:?}, {}, {}, {}}},",
                 halo.below, halo.above, halo.at_least
             ));
         }

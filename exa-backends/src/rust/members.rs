@@ -59,6 +59,12 @@ pub(super) const COMMON: &str = "
         self.instance.last_report()
     }
 
+    /// The relative residuals of the latest solve: the first guess's, then one for each iteration.
+    #[must_use]
+    pub fn residual_history(&self) -> &[f64] {
+        self.instance.residual_history()
+    }
+
     /// Calls `callback` at each iteration of every solve from now on. `Break` cancels the running call.
     pub fn on_progress(
         &mut self,

@@ -19,6 +19,7 @@ const FIXED_METHODS: &[&str] = &[
     "info",
     "fields",
     "last_report",
+    "residual_history",
     "on_progress",
     "take_output",
     "threads",

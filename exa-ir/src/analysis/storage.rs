@@ -27,6 +27,9 @@ impl Storage {
         let mut storage = Storage { halos: vec![nodes; program.grid.axes.len()], fields: BTreeMap::new() };
         let finest = Positions::of_depths(program.grid.depths).image(LevelRef::FINEST);
         storage.fields.extend(program.exports.iter().map(|field| (*field, finest)));
+        for field in &program.counted_fields {
+            storage.fields.entry(*field).or_default();
+        }
         for function in program.functions() {
             let mut used = std::collections::BTreeSet::new();
             for_each_stmt(&function.body, &mut |stmt| match stmt {

@@ -21,7 +21,8 @@ impl Touch {
         let offset = self.access.offset[axis];
         let Some(transfer) = self.transfer else { return (offset, offset) };
         // Halving an odd count shifts the points against each other, which reaches one farther.
-        let (on_nodes, drift) = (i64::from(transfer.on_nodes[axis]), i64::from(coarsening == Coarsening::Adaptive));
+        let drift = i64::from(coarsening == Coarsening::Adaptive && !transfer.aggregates);
+        let on_nodes = i64::from(transfer.on_nodes[axis]);
         match self.access.scale {
             Scale::Double => (offset - on_nodes - drift, offset + 1 + drift),
             _ => (2 * offset, 2 * offset + on_nodes.max(2 * drift)),
@@ -36,7 +37,9 @@ impl Touch {
             Scale::Half => Bound { offset: (bound.offset + steps).div_euclid(2), ..bound },
         };
         let (least, most) = self.offsets(axis, coarsening);
-        (scaled(range.start, least), scaled(range.end.plus(-1), most))
+        // Twice the half of an odd count, rounded up, is one more.
+        let rounding = self.access.scale == Scale::Double && self.transfer.is_some_and(|transfer| transfer.aggregates);
+        (scaled(range.start, least), scaled(range.end.plus(-1), most + i64::from(rounding)))
     }
 }
 

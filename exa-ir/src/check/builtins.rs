@@ -11,7 +11,7 @@ use crate::source::Dialect;
 use crate::syntax::ast;
 
 /// The built-ins whose operands have fixed types: the names, the operation, its operands and its result.
-const PLAIN: [(&str, Builtin, &[Type], Type); 12] = [
+const PLAIN: [(&str, Builtin, &[Type], Type); 13] = [
     ("startTimer", Builtin::StartTimer, &[Type::Text], Type::Unit),
     ("stopTimer", Builtin::StopTimer, &[Type::Text], Type::Unit),
     ("getTotalTime getTotalFromTimer", Builtin::TotalTime, &[Type::Text], Type::F64),
@@ -24,6 +24,7 @@ const PLAIN: [(&str, Builtin, &[Type], Type); 12] = [
     ("setPrintPrecision", Builtin::SetPrecision, &[Type::Int], Type::Unit),
     ("reportProgress", Builtin::Progress, &[Type::Int, Type::F64, Type::F64], Type::Unit),
     ("reportSolve", Builtin::Report, &[Type::Int, Type::F64, Type::Bool], Type::Unit),
+    ("reportRemoved", Builtin::ReportRemoved, &[Type::F64], Type::Unit),
 ];
 
 const FAILURES: [(&str, Failure); 6] = [
@@ -40,7 +41,7 @@ const WITHOUT_EFFECT: &str = "initGlobals initDomain initGeometry destroyGlobals
 
 const OTHERS: &str = "min max fmin fmax abs exp10 ldexp dot dotProduct inverse compare \
     select Real Double Float Int print printWithReducedPrec \
-    printJSON buildString failWith getKnowledge levels levelIndex levelString isOnBoundaryOf native";
+    printJSON buildString failWith getKnowledge levels levelIndex levelString isOnBoundaryOf native timesWritten";
 
 /// How the names of built-ins start that this version cannot compile.
 const UNSUPPORTED: [(&str, &str); 6] = [
@@ -53,7 +54,7 @@ const UNSUPPORTED: [(&str, &str); 6] = [
         "vector and matrix values",
     ),
     ("getSetting getPlatform", "settings and platform parameters in a program"),
-    ("laplace grad div upwind dx dy dz", "derivatives outside the equation of a `Solve`"),
+    ("laplace grad div upwind dx dy dz", "derivatives outside an equation"),
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
@@ -114,6 +115,15 @@ impl<'a> Checker<'a> {
             }
             "buildString" | "compare" => {
                 Err(Diagnostic::error(format!("`{name}` is a statement, and gives no value")).at(span))
+            }
+            "timesWritten" => {
+                takes(1, 1)?;
+                let Operand::Field(place) = self.operand(&arguments[0], scope)? else {
+                    return Err(Diagnostic::error("expected a field").at(arguments[0].span));
+                };
+                let field = place.field.components[0];
+                self.program.counted_fields.insert(field);
+                Ok(Expr::leaf(ExprKind::Builtin(Builtin::TimesWritten(field)), Type::F64, span))
             }
             "native" => takes(1, 1).and_then(|()| self.native_expression(&arguments[0], span, scope)),
             "getKnowledge" => takes(1, 2).and_then(|()| self.knowledge_value(&arguments[0], span, scope)),

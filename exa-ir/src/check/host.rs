@@ -124,6 +124,8 @@ impl<'a> Checker<'a> {
                 periodic,
                 default_cells,
                 coarsest_cells: coarsest_cells[axis],
+                fewest_cells: self.knowledge.int("grid_fewestCells").clamp(periodic.into(), 2),
+                strength: self.knowledge.real(&format!("grid_strength_{}", ast::AXES[axis])).clamp(1e-30, 1e30),
             });
         }
         Ok(())

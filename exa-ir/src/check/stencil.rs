@@ -29,8 +29,15 @@ enum Form {
     Default {
         scale: Scale,
         localisation: ast::Localisation,
-        integrates: bool,
+        rule: Rule,
     },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Rule {
+    Linear,
+    Integral,
+    Aggregate,
 }
 
 #[derive(Clone)]
@@ -90,12 +97,17 @@ impl<'a> Checker<'a> {
                 Ok(Stencil::of(taps, entries.iter().map(named).max().unwrap_or(0).min(self.axes)))
             }
             ast::Stencil::Default { restricts, localisation, rule } => {
-                if !matches!(rule.text.as_str(), "linear" | "integral_linear") {
-                    return Err(Diagnostic::error("expected \"linear\" or \"integral_linear\"").at(rule.span));
-                }
+                let rule = match rule.text.as_str() {
+                    "integral_linear" if *restricts => Rule::Integral,
+                    "linear" | "integral_linear" => Rule::Linear,
+                    "aggregate" if *localisation == ast::Localisation::Cell => Rule::Aggregate,
+                    _ => {
+                        let title = "expected \"linear\", \"integral_linear\" or, on cells, \"aggregate\"";
+                        return Err(Diagnostic::error(title).at(rule.span));
+                    }
+                };
                 let scale = if *restricts { Scale::Double } else { Scale::Half };
-                let integrates = *restricts && rule.text != "linear";
-                Ok(Stencil { factor: None, form: Form::Default { scale, localisation: *localisation, integrates } })
+                Ok(Stencil { factor: None, form: Form::Default { scale, localisation: *localisation, rule } })
             }
             ast::Stencil::From(expr) => self.stencil_operand(expr, scope),
             ast::Stencil::Template { .. } => Err(Diagnostic::unsupported("stencil templates", span)),
@@ -216,9 +228,7 @@ impl<'a> Checker<'a> {
 
     fn apply(&mut self, stencil: Stencil, place: &Place<'a>, span: Span) -> Result<Expr> {
         let sum = match stencil.form {
-            Form::Default { scale, localisation, integrates } => {
-                self.transfer(scale, localisation, integrates, place, span)?
-            }
+            Form::Default { scale, localisation, rule } => self.transfer(scale, localisation, rule, place, span)?,
             Form::Taps(taps, _) => {
                 let terms = taps.into_iter().map(|tap| self.term(tap, place, span)).collect::<Result<Vec<_>>>()?;
                 terms.into_iter().reduce(|sum, term| widened(Op::Add, sum, term)).expect("a stencil has entries")
@@ -251,7 +261,7 @@ impl<'a> Checker<'a> {
         &mut self,
         scale: Scale,
         on: ast::Localisation,
-        integrates: bool,
+        rule: Rule,
         place: &Place<'a>,
         span: Span,
     ) -> Result<Expr> {
@@ -264,10 +274,14 @@ impl<'a> Checker<'a> {
             return Err(Diagnostic::error("a default transfer needs a field of Reals").at(place.span));
         }
         let on_nodes = std::array::from_fn(|axis| axis < self.axes && on.is_node_like(axis));
-        let mean = Expr::leaf(ExprKind::Transfer(Transfer { source, on_nodes }), ty, span);
+        let mean = Expr::leaf(
+            ExprKind::Transfer(Transfer { source, on_nodes, aggregates: rule == Rule::Aggregate }),
+            ty,
+            span,
+        );
         let cells = |level, axis| Expr::leaf(ExprKind::Cells(level, axis), Type::Int, span).converted(ty);
         let ratios = (0..self.axes)
-            .filter(|_| integrates)
+            .filter(|_| rule == Rule::Integral)
             .map(|axis| Expr::op(Op::Div, [cells(source.level, axis), cells(level, axis)]));
         let volume = ratios.reduce(|a, b| Expr::op(Op::Mul, [a, b]));
         Ok(volume.into_iter().fold(mean, |mean, volume| Expr::op(Op::Mul, [volume, mean])))

@@ -16,7 +16,9 @@ impl FieldInfo<'_> {
         let (start, end) = match (layer, direction) {
             (Layer::Inner, _) => (zero.plus(duplicates), points.plus(-duplicates)),
             (Layer::Duplicate, ..0) => (zero, zero.plus(duplicates)),
-            (Layer::Duplicate, 0) => (zero, points),
+            (Layer::Wall, ..0) => (zero, zero.plus(1)),
+            (Layer::Wall, 1..) => (points.plus(-1), points),
+            (Layer::Duplicate | Layer::Wall, 0) => (zero, points),
             (Layer::Duplicate, 1..) => (points.plus(-duplicates), points),
             (_, ..0) => (zero.plus(-ghosts), zero),
             (_, 0) => (zero.plus(-ghosts), points.plus(ghosts)),

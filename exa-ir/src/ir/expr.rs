@@ -89,6 +89,8 @@ impl Access {
 pub struct Transfer {
     pub source: Access,
     pub on_nodes: [bool; MAX_AXES],
+    /// A coarse cell is the sum of the cells `2 * i` and `2 * i + 1`, even if their count is odd.
+    pub aggregates: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -172,6 +174,10 @@ pub enum Builtin {
     Progress,
     /// The iterations, the residual, and whether rounding ended the solve.
     Report,
+    /// The part of the right-hand side that a solve left out.
+    ReportRemoved,
+    /// A number that grows whenever the field may have changed.
+    TimesWritten(FieldId),
     /// C++ text, by the user's opt-in.
     Native(String),
 }

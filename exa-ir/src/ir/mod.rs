@@ -43,6 +43,8 @@ pub struct Program {
     pub entries: Vec<(RoutineId, EntryKind)>,
     pub params: Vec<(VariableId, f64)>,
     pub exports: Vec<FieldId>,
+    /// Fields of which the program asks how often they were written.
+    pub counted_fields: BTreeSet<FieldId>,
     /// Fields whose rows hold their even points first, then their odd ones.
     pub split_fields: BTreeSet<FieldId>,
     /// Fields that a chain may keep in a ring of rows.
@@ -68,6 +70,9 @@ pub struct Axis {
     /// On the knowledge's finest and coarsest level.
     pub default_cells: i64,
     pub coarsest_cells: i64,
+    /// Adaptive coarsening ends at so many cells, and treats the axis as shorter by the root of its strength.
+    pub fewest_cells: i64,
+    pub strength: f64,
 }
 
 /// How the coarser levels follow from the cell counts.

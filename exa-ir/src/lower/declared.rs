@@ -15,15 +15,17 @@ pub struct Declared<'a> {
     values: HashMap<&'a str, &'a Decl>,
     functions: HashMap<&'a str, &'a Function>,
     pub domain: Option<&'a Name>,
+    corners: [&'a [Expr]; 2],
 }
 
 impl<'a> Declared<'a> {
     pub fn new(decls: &'a [Decl]) -> Self {
-        let mut declared = Declared { values: HashMap::new(), functions: HashMap::new(), domain: None };
+        let mut declared =
+            Declared { values: HashMap::new(), functions: HashMap::new(), domain: None, corners: [&[]; 2] };
         for decl in decls.iter().rev() {
             use DeclKind::*;
             match &decl.kind {
-                Domain { .. } => declared.domain = Some(&decl.name),
+                Domain { lower, upper, .. } => (declared.domain, declared.corners) = (Some(&decl.name), [&lower[..], upper]),
                 Function(function) => drop(declared.functions.insert(&decl.name.text, function)),
                 Param { .. }
                 | Global(_)
@@ -56,17 +58,36 @@ impl<'a> Declared<'a> {
         )
     }
 
+    pub fn localisation(&self, field: &str) -> Option<Localisation> {
+        let DeclKind::GridField { localisation, .. } = self.value(field)? else { return None };
+        Some(*localisation)
+    }
+
+    /// The expression, expanded, if all fields in it have the points of `field`.
+    pub fn on_points_of(&self, field: &Name, expr: &Expr) -> Result<Expr> {
+        let expanded = self.expanded(expr)?;
+        let own = self.localisation(&field.text);
+        let lies_elsewhere =
+            |access: &Access| own.zip(self.localisation(&access.name.text)).is_some_and(|(a, b)| a != b);
+        match expanded.find(&mut |node| node.as_access().is_some_and(lies_elsewhere)) {
+            Some(other) => Err(Diagnostic::unsupported("formulas that mix fields on nodes and on cells", other.span)),
+            None => Ok(expanded),
+        }
+    }
+
     /// The error for a name that should be a field's.
     pub fn no_field(&self, name: &Name) -> Diagnostic {
         let fields = self.values.keys().copied().filter(|name| self.is_field(name));
         Diagnostic::error(format!("`{name}` is not a declared field")).at(name.span).suggest(&name.text, fields)
     }
 
-    /// `name`, or with as many `_` after it as it takes for no declared name to start with it and a `_`.
-    pub fn free_prefix(&self, name: &str, suffixes: &[&str]) -> String {
-        let is_taken = |name: String| self.value(&name).is_some() || self.function(&name).is_some();
+    /// `name_`, with as many more `_` as it takes for no declared name to go on from it with one of the stems.
+    pub fn free_prefix(&self, name: &str, stems: &[&str]) -> String {
         let mut prefix = format!("{name}_");
-        while suffixes.iter().any(|suffix| is_taken(format!("{prefix}{suffix}"))) {
+        let goes_on = |taken: &str, prefix: &str| {
+            taken.strip_prefix(prefix).is_some_and(|rest| stems.contains(&rest.split('_').next().unwrap_or(rest)))
+        };
+        while self.values.keys().chain(self.functions.keys()).any(|taken| goes_on(taken, &prefix)) {
             prefix.push('_');
         }
         prefix
@@ -99,14 +120,30 @@ impl<'a> Declared<'a> {
     }
 
     /// The expression at the point `offset` away. It must be expanded.
-    pub fn shifted(&self, expr: &Expr, offset: &[i64]) -> Result<Expr> {
-        let Some(access) = expr.as_access().filter(|access| self.varies(access)) else {
-            return expr.map_operands(|operand| self.shifted(operand, offset));
-        };
-        let old = |axis: usize| access.offset.as_ref().and_then(|old| old.get(axis)).unwrap_or(&0);
-        let axes = offset.len().max(access.offset.as_ref().map_or(0, Vec::len));
-        let sum: Offset = (0..axes).map(|axis| old(axis) + offset.get(axis).unwrap_or(&0)).collect();
-        Ok(Access { offset: sum.iter().any(|steps| *steps != 0).then_some(sum), ..access.clone() }.into())
+    pub fn shifted(&self, expr: &Expr, offset: &[i64]) -> Expr {
+        expr.replace(&mut |node| {
+            node.as_access().filter(|access| self.varies(access)).map(|access| moved(access, offset).into())
+        })
+    }
+
+    /// The expression half a cell along an axis, where the fields still have the values of the cell.
+    pub fn on_wall(&self, expr: &Expr, axis: usize, direction: i64) -> Expr {
+        self.with_coordinate(expr, axis, |at| at.clone() + 0.5 * direction as f64 * spacing(axis, at.span))
+    }
+
+    /// The expression with a periodic axis' coordinate brought back into the domain.
+    pub fn wrapped(&self, expr: &Expr, axis: usize) -> Expr {
+        let [Some(lower), Some(upper)] = self.corners.map(|corner| corner.get(axis)) else { return expr.clone() };
+        let length = upper.clone() - lower.clone();
+        self.with_coordinate(expr, axis, |at| {
+            let turns = (at.clone() - lower.clone() + 0.25 * spacing(axis, at.span)) / length.clone();
+            at.clone() - length.clone() * Expr::call("floor", vec![turns], at.span)
+        })
+    }
+
+    fn with_coordinate(&self, expr: &Expr, axis: usize, change: impl Fn(&Expr) -> Expr) -> Expr {
+        let is_coordinate = |access: &&Access| access.name.text == AXES[axis] && self.value(AXES[axis]).is_none();
+        expr.replace(&mut |node| node.as_access().filter(is_coordinate).map(|_| change(node)))
     }
 
     /// The expression with each `Let` and `Expr` replaced by its text.
@@ -123,7 +160,7 @@ impl<'a> Declared<'a> {
         match expr.as_access().and_then(|access| Some((access, self.macro_text(&access.name.text)?))) {
             Some((access, text)) => {
                 let text = self.expand(text, height + 1, size)?;
-                access.offset.as_ref().map_or(Ok(text.clone()), |offset| self.shifted(&text, offset))
+                Ok(access.offset.as_ref().map_or(text.clone(), |offset| self.shifted(&text, offset)))
             }
             None => expr.map_operands(|operand| self.expand(operand, height + 1, size)),
         }
@@ -184,6 +221,35 @@ impl<'a> Declared<'a> {
         }
         Ok(ordered)
     }
+}
+
+pub fn spacing(axis: usize, span: Span) -> Expr {
+    Expr::name(format!("vf_gridWidth_{}", AXES[axis]), span)
+}
+
+pub fn steps_of(access: &Access, axis: usize) -> i64 {
+    access.offset.as_ref().and_then(|offset| offset.get(axis)).copied().unwrap_or(0)
+}
+
+pub fn moved(access: &Access, offset: &[i64]) -> Access {
+    let axes = offset.len().max(access.offset.as_ref().map_or(0, Vec::len));
+    let sum: Offset = (0..axes).map(|axis| steps_of(access, axis) + offset.get(axis).unwrap_or(&0)).collect();
+    Access { offset: sum.iter().any(|steps| *steps != 0).then_some(sum), ..access.clone() }
+}
+
+/// A loop over one layer of a field, which `adjust` may change further.
+pub fn loop_only(
+    field: &Name,
+    layer: Layer,
+    direction: Offset,
+    body: Vec<Stmt>,
+    adjust: impl FnOnce(&mut Loop),
+) -> Stmt {
+    let span = body.first().map_or(field.span, |stmt| stmt.span);
+    let mut head =
+        Loop { only: Some(Region { layer, direction, on_boundary: false }), ..Loop::over(finest(field), body) };
+    adjust(&mut head);
+    Stmt { kind: StmtKind::Loop(Box::new(head)), span }
 }
 
 pub fn on_finest(span: Span) -> Option<Levels> {

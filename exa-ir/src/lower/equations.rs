@@ -1,9 +1,9 @@
-//! From equations to layer 2: fields get a level and a domain, walls become a boundary routine, initial values a
-//! function that runs at construction, and derivatives differences.
+//! From equations to layer 2: fields get a level and a domain, initial values become a function that runs at
+//! construction, and derivatives differences.
 
 use super::Context;
-use super::algebra::{Linear, negated, quotient, real};
-use super::declared::{Declared, assign, finest, function, global_expr, on_finest};
+use super::algebra::real;
+use super::declared::{Declared, assign, finest, function, global_expr, loop_only, on_finest};
 use super::derivatives::Differences;
 use crate::check::SETUP_HOOK;
 use crate::diagnostic::{Diagnostic, Result};
@@ -102,22 +102,31 @@ impl Lowering<'_> {
                 out.push(Decl { name: name.clone(), levels: on_finest(span), kind });
                 out.push(Decl { name: name.clone(), levels: None, kind: DeclKind::Export });
             }
-            DeclKind::Boundary(walls) => self.boundary(name, walls, out)?,
             DeclKind::Equation { order, sides } => {
                 let solve =
                     self.solves().find(|solve| solve.equations.iter().any(|equation| equation.text == name.text));
-                let Some(solve) = solve else { return Ok(()) };
-                match order {
-                    None | Some(2) => {}
-                    Some(4 | 6 | 8) => return Err(Diagnostic::unsupported("orders above 2", span)),
-                    Some(_) => return Err(Diagnostic::error("the order is 2, 4, 6 or 8").at(span)),
+                let unknown = solve.map(|solve| &solve.unknowns[0]);
+                let Some((unknown, localisation)) =
+                    unknown.and_then(|name| Some((name, self.declared.localisation(&name.text)?)))
+                else {
+                    out.extend(solve.map(|_| decl.clone()));
+                    return Ok(());
+                };
+                if !matches!(order, None | Some(2 | 4 | 6 | 8)) {
+                    return Err(Diagnostic::error("the order is 2, 4, 6 or 8").at(span));
                 }
-                let differences = Differences { declared: &self.declared, axes: self.knowledge.axes };
+                let differences = Differences {
+                    declared: &self.declared,
+                    knowledge: self.knowledge,
+                    order: order.unwrap_or(2),
+                    points: unknown,
+                    on_nodes: localisation == Localisation::Node,
+                };
                 let [left, right] = [&sides.left, &sides.right].map(|side| {
-                    self.on_points_of(&solve.unknowns[0], side).and_then(|side| differences.discretise(&side))
+                    self.declared.on_points_of(unknown, side).and_then(|side| differences.discretise(&side))
                 });
                 out.push(Decl {
-                    kind: DeclKind::Equation { order: None, sides: Equation { left: left?, right: right? } },
+                    kind: DeclKind::Equation { order: *order, sides: Equation { left: left?, right: right? } },
                     ..decl.clone()
                 });
             }
@@ -132,39 +141,6 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn localisation(&self, field: &str) -> Option<Localisation> {
-        if let DeclKind::GridField { localisation, .. } = self.declared.value(field)? {
-            Some(*localisation)
-        } else {
-            None
-        }
-    }
-
-    /// The expression, expanded, if all fields in it have the points of `field`.
-    fn on_points_of(&self, field: &Name, expr: &Expr) -> Result<Expr> {
-        let expanded = self.declared.expanded(expr)?;
-        let own = self.localisation(&field.text);
-        let lies_elsewhere =
-            |access: &Access| own.zip(self.localisation(&access.name.text)).is_some_and(|(a, b)| a != b);
-        match expanded.find(&mut |node| node.as_access().is_some_and(lies_elsewhere)) {
-            Some(other) => Err(Diagnostic::unsupported("formulas that mix fields on nodes and on cells", other.span)),
-            None => Ok(expanded),
-        }
-    }
-
-    /// Sets all points of the field on the side `direction`, or everywhere if that is zero.
-    fn fill(field: &Name, direction: Offset, value: Expr) -> Stmt {
-        let span = value.span;
-        let only = Some(Region { layer: Layer::Duplicate, direction, on_boundary: false });
-        Stmt {
-            kind: StmtKind::Loop(Box::new(Loop {
-                only,
-                ..Loop::over(finest(field), vec![assign(finest(field), value)])
-            })),
-            span,
-        }
-    }
-
     fn initial_values(&self, out: &mut Vec<Decl>) -> Result<()> {
         let with_values = self.decls.iter().filter_map(|decl| match &decl.kind {
             DeclKind::GridField { domain: None, value: Some(value), .. } => Some((decl, value)),
@@ -172,12 +148,13 @@ impl Lowering<'_> {
         });
         let mut body = Vec::new();
         for (decl, value) in self.declared.in_reading_order(with_values.collect())? {
-            self.on_points_of(&decl.name, value)?;
+            self.declared.on_points_of(&decl.name, value)?;
             if let Some(own) = self.declared.fields_read(value).iter().find(|read| read.name.text == decl.name.text) {
                 return Err(Diagnostic::error(format!("the initial value of `{}` reads the field itself", decl.name))
                     .at(own.span));
             }
-            body.push(Self::fill(&decl.name, vec![0; self.knowledge.axes], value.clone()));
+            let set = assign(finest(&decl.name), value.clone());
+            body.push(loop_only(&decl.name, Layer::Duplicate, vec![0; self.knowledge.axes], vec![set], |_| {}));
         }
         let Some(span) = body.first().map(|stmt| stmt.span) else { return Ok(()) };
         match out.iter_mut().find(|decl| decl.name.text == SETUP_HOOK).map(|decl| &mut decl.kind) {
@@ -185,93 +162,5 @@ impl Lowering<'_> {
             _ => out.push(function(Name::new(SETUP_HOOK, span), None, true, body)),
         }
         Ok(())
-    }
-
-    fn boundary(&self, field: &Name, walls: &[Wall], out: &mut Vec<Decl>) -> Result<()> {
-        let (span, axes) = (field.span, self.knowledge.axes);
-        match self.localisation(&field.text).ok_or_else(|| self.declared.no_field(field))? {
-            Localisation::Node => {}
-            _ => return Err(Diagnostic::unsupported("a `Boundary` of a field that is not on nodes", span)),
-        }
-        if let Some(first) =
-            out.iter().find(|decl| matches!(decl.kind, DeclKind::OnBoundary(_)) && decl.name.text == field.text)
-        {
-            return Err(Diagnostic::error(format!("`{field}` has two boundaries"))
-                .at(span)
-                .label(first.name.span, "the first"));
-        }
-        let named = self.named_sides(walls)?;
-        let walled = SIDES[..axes].iter().enumerate().filter(|(axis, _)| !self.knowledge.is_periodic(*axis));
-        let mut unnamed: Vec<&str> =
-            walled.flat_map(|(_, sides)| *sides).filter(|side| !named.contains(side)).collect();
-        let mut body = Vec::new();
-        for Wall { place, equation } in walls {
-            let Place::Sides(sides) = place else { unreachable!("`named_sides` refuses the other kind") };
-            let value = self.fixed_value(field, equation)?;
-            for written in sides {
-                let sides =
-                    if written.text == "all" { std::mem::take(&mut unnamed) } else { vec![written.text.as_str()] };
-                let directions =
-                    sides.into_iter().filter_map(side).map(|(axis, direction)| along(axis, direction, axes));
-                body.extend(directions.map(|direction| Self::fill(field, direction, value.clone())));
-            }
-        }
-        if !unnamed.is_empty()
-            && self.solves().any(|solve| solve.unknowns.iter().any(|unknown| unknown.text == field.text))
-        {
-            return Err(Diagnostic::error(format!("`{field}` has no condition on: {}", unnamed.join(", ")))
-                .at(span)
-                .help(format!("add a line such as `all : {field} == 0` for the sides that are not named")));
-        }
-        let routine = Name::new(self.declared.free_prefix(&field.text, &["walls"]) + "walls", span);
-        let kind = DeclKind::OnBoundary(Condition::Value(Expr::call(&routine.text, Vec::new(), span)));
-        out.extend([Decl { name: field.clone(), levels: on_finest(span), kind }, function(routine, None, true, body)]);
-        Ok(())
-    }
-
-    fn named_sides<'w>(&self, walls: &'w [Wall]) -> Result<Vec<&'w str>> {
-        let mut named = Vec::new();
-        for wall in walls {
-            let sides = match &wall.place {
-                Place::Sides(sides) => sides,
-                Place::Where(condition) => return Err(Diagnostic::unsupported("held regions", condition.span)),
-            };
-            for Name { text, span } in sides {
-                let known = SIDES[..self.knowledge.axes].as_flattened();
-                let title = match side(text).map(|side| side.0) {
-                    _ if named.contains(&text.as_str()) => format!("`{text}` has a condition already"),
-                    _ if text != "all" && !known.contains(&text.as_str()) => {
-                        format!("`{text}` is not a side; the domain has {} and `all`", known.join(", "))
-                    }
-                    Some(axis) if self.knowledge.is_periodic(axis) => {
-                        format!("`{text}` is periodic, so it takes no condition")
-                    }
-                    _ => {
-                        named.push(text.as_str());
-                        continue;
-                    }
-                };
-                return Err(Diagnostic::error(title).at(*span));
-            }
-        }
-        Ok(named)
-    }
-
-    /// Solves a wall's equation for the field.
-    fn fixed_value(&self, field: &Name, Equation { left, right }: &Equation) -> Result<Expr> {
-        let span = left.span.to(right.span);
-        let equation = Equation { left: self.on_points_of(field, left)?, right: self.on_points_of(field, right)? };
-        let mut is_flux = |node: &Expr| matches!(&*node.kind, ExprKind::Call(call) if call.name.text == "dn");
-        if let Some(flux) = equation.left.find(&mut is_flux).or(equation.right.find(&mut is_flux)) {
-            return Err(Diagnostic::unsupported("conditions on the normal derivative", flux.span));
-        }
-        let Linear { mut terms, rest } = Linear::of(&equation, &field.text, self.knowledge.axes)?;
-        match terms
-            .remove(&vec![0; self.knowledge.axes])
-            .filter(|weight| terms.is_empty() && weight.as_number() != Some(0.0))
-        {
-            Some(weight) => Ok(Expr { span, ..quotient(rest.map_or(real(0.0, span), negated), weight) }),
-            None => Err(Diagnostic::error(format!("this condition does not fix `{field}`")).at(span)),
-        }
     }
 }

@@ -39,10 +39,13 @@ impl<'a> Fields<'a> {
     pub fn declare(&self, decl: &Decl, reach: i64, out: &mut Vec<Decl>) {
         let DeclKind::GridField { ty, localisation, domain: Some(domain), slots, .. } = &decl.kind else { return };
         let (span, conditions) = (decl.name.span, self.conditions(&decl.name.text));
-        let is_neumann = conditions.iter().any(|(_, condition)| matches!(condition, Condition::Neumann(_)));
+        let has_ghosts = conditions.iter().any(|(_, condition)| match condition {
+            Condition::Value(value) => value.as_call().is_some_and(|(name, _)| self.declared.function(name).is_some()),
+            other => matches!(other, Condition::Neumann(_)),
+        });
         let axes = 0..self.knowledge.axes;
         // A boundary node is the outermost layer that a loop over the inner points reads.
-        let is_walled = |axis| localisation.is_node_like(axis) && !self.knowledge.is_periodic(axis) && !is_neumann;
+        let is_walled = |axis| localisation.is_node_like(axis) && !self.knowledge.is_periodic(axis) && !has_ghosts;
         let option = |name, value| LayoutOption { name: Name::new(name, span), value, communicates: true };
         let options = vec![
             option("duplicateLayers", axes.clone().map(|axis| localisation.is_node_like(axis).into()).collect()),

@@ -2,13 +2,16 @@
 //! spec with the same answers.
 
 mod algebra;
+mod calculus;
 mod declared;
 mod derivatives;
 mod equations;
 mod fields;
 mod loops;
+mod polynomial;
 mod reach;
 mod solve;
+mod walls;
 
 use crate::diagnostic::Diagnostics;
 use crate::knowledge::Knowledge;

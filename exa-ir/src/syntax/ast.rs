@@ -424,7 +424,7 @@ macro_rules! spelled {
     };
 }
 
-spelled!(Layer { All = "all", Ghost = "ghost", Duplicate = "dup", Inner = "inner" });
+spelled!(Layer { All = "all", Ghost = "ghost", Duplicate = "dup", Inner = "inner", Wall = "wall" });
 spelled!(Phase { Begin = "begin", Finish = "finish" });
 spelled!(BinaryOp {
     Or = "||", And = "&&",
@@ -554,6 +554,14 @@ impl Expr {
     pub fn as_access(&self) -> Option<&Access> {
         match &*self.kind {
             ExprKind::Access(access) => Some(access),
+            _ => None,
+        }
+    }
+
+    /// The function's name and the arguments.
+    pub fn as_call(&self) -> Option<(&str, &[Expr])> {
+        match &*self.kind {
+            ExprKind::Call(call) => Some((&call.name.text, &call.arguments)),
             _ => None,
         }
     }

@@ -20,6 +20,12 @@ impl Expr {
         Ok(Expr::new(kind, self.span))
     }
 
+    /// Replaces the outermost nodes for which `replace` gives something.
+    pub fn replace(&self, replace: &mut impl FnMut(&Expr) -> Option<Expr>) -> Expr {
+        let replaced = replace(self).map_or_else(|| self.map_operands(|operand| Ok(operand.replace(replace))), Ok);
+        replaced.expect("no operand fails")
+    }
+
     /// The first node, outermost first, for which `holds` is true.
     pub fn find(&self, holds: &mut impl FnMut(&Expr) -> bool) -> Option<&Expr> {
         if holds(self) {

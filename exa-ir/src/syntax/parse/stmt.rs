@@ -178,7 +178,7 @@ impl Parser<'_> {
             match modifier.text {
                 "only" if self.eat("only") => {
                     let layer = Layer::from_text(self.peek().text).filter(|layer| *layer != Layer::All);
-                    let layer = layer.ok_or_else(|| self.expected("`ghost`, `dup` or `inner`"))?;
+                    let layer = layer.ok_or_else(|| self.expected("`ghost`, `dup`, `inner` or `wall`"))?;
                     self.bump();
                     let direction = self.offset()?;
                     head.only = Some(Region { layer, direction, on_boundary: self.eat_all(&["on", "boundary"]) });
@@ -222,7 +222,9 @@ impl Parser<'_> {
 
     fn communicate(&mut self, phase: Option<Phase>) -> Result<Communicate> {
         let mut layers = Vec::new();
-        while let Some(layer) = Layer::from_text(self.peek().text).filter(|layer| *layer != Layer::Inner) {
+        while let Some(layer) =
+            Layer::from_text(self.peek().text).filter(|layer| !matches!(layer, Layer::Inner | Layer::Wall))
+        {
             self.bump();
             layers.push((layer, if self.offset_at(0) { self.separated(&["to"], Self::offset)? } else { Vec::new() }));
         }

@@ -24,7 +24,7 @@ struct ExaFetches {
     bool is_last;  // It is never left.
   };
   const Range* range;
-  uintptr_t next, bytes_per_step;
+  uintptr_t next, end, bytes_per_step;
   int64_t steps;
 };
 
@@ -117,24 +117,32 @@ EXA_INLINE Index row_in(const ExaRing& ring, Strides strides, Index i1, Index i2
   return (i1 - (y & ring.fold[0] & inside)) * strides.y + (i2 - (z & ring.fold[1] & inside)) * strides.z;
 }
 
-// The address as one value that the compiler must keep, and not add up again from its parts at each step of a loop.
+// The same value, which the compiler must keep in one piece and not add up again from its parts inside a loop.
 template <class T>
-EXA_INLINE T* precomputed(T* address) {
+EXA_INLINE T precomputed(T value) {
 #if defined(__GNUC__)
-  asm("" : "+r"(address));
+  asm("" : "+r"(value));
 #endif
-  return address;
+  return value;
 }
 
-// Calls row(begin, end, i1, i2) for each segment of each row, in the order of a plain loop.
+// Calls row(begin, end, i1, i2) for each row, in the order of a plain loop.
 template <class Row>
-EXA_INLINE void for_each_row(const Box& box, Row row) {
+EXA_INLINE void for_each_row(const Box box, Row row) {
   for (Index i2 = box.begin[2]; i2 < box.end[2]; i2++)
-    for (Index i1 = box.begin[1]; i1 < box.end[1]; i1++)
-      for (Index begin = box.begin[0], end; begin < box.end[0]; begin = end) {
-        end = min(box.end[0], round_down(begin, kSegment) + kSegment);
-        row(begin, end, i1, i2);
-      }
+    for (Index i1 = box.begin[1]; i1 < box.end[1]; i1++) row(box.begin[0], box.end[0], i1, i2);
+}
+
+// The same for each segment of each row.
+template <class Row>
+EXA_INLINE void for_each_segment(const Box& box, Row row) {
+  for_each_row(box, [&](Index begin, Index row_end, Index i1, Index i2) EXA_IN_PLACE {
+    do {
+      const Index end = min(row_end, round_down(begin, kSegment) + kSegment);
+      row(begin, end, i1, i2);
+      begin = end;
+    } while (begin < row_end);
+  });
 }
 
 // The points of a row whose index leaves `residue` when divided by kModulus.
@@ -144,16 +152,21 @@ struct Stripe {
   Index first_from(Index begin) const { return begin + modulo(residue - begin, kModulus); }
 };
 
-// Works off a chain's fetches while a kernel goes along a row: a little at each step, since a burst stalls the core.
+// Works off a chain's fetches while a kernel runs: a little at each step, since a burst stalls the core.
 class Fetcher {
  public:
-  EXA_INLINE Fetcher(ExaFetches& fetches, uintptr_t points, uintptr_t points_per_step)
-      : next_(fetches.next), step_(fetches.bytes_per_step) {
-    const uintptr_t steps = (points + points_per_step - 1) / points_per_step;
-    fetches.steps += steps;
-    if ((fetches.next += steps * step_) < fetches.range->end) return;
-    fetches.next = (++fetches.range)->begin;
-    if (fetches.range->is_last) fetches.bytes_per_step = 0;
+  EXA_INLINE Fetcher(ExaFetches& fetches, const Box& box, uintptr_t points_per_step)
+      : fetches_(fetches), next_(fetches.next), step_(fetches.bytes_per_step) {
+    const uintptr_t steps = (uintptr_t(box.end[0] - box.begin[0]) + points_per_step - 1) / points_per_step;
+    fetches.steps += Index(steps) * (box.end[1] - box.begin[1]) * (box.end[2] - box.begin[2]);
+  }
+  EXA_INLINE ~Fetcher() { fetches_.next = next_; }
+
+  EXA_INLINE void start_row() {
+    if (next_ < fetches_.end) return;
+    const ExaFetches::Range& range = *++fetches_.range;
+    next_ = range.begin, fetches_.end = range.end;
+    if (range.is_last) step_ = fetches_.bytes_per_step = 0;
   }
 
   EXA_INLINE void step() {
@@ -164,8 +177,8 @@ class Fetcher {
   }
 
  private:
-  uintptr_t next_;
-  const uintptr_t step_;
+  ExaFetches& fetches_;
+  uintptr_t next_, step_;
 };
 
 // The ways to reduce. Each works on numbers and on vectors.
@@ -211,7 +224,7 @@ struct Partials {
   Index first[kAxes];
 
   double& at(Index i0, Index i1, Index i2) const {
-    return values[((i2 - first[2]) * rows + i1 - first[1]) * segments + (i0 - first[0]) / kSegment];
+    return values[((i2 - first[2]) * rows + i1 - first[1]) * segments + uint64_t(i0 - first[0]) / kSegment];
   }
 };
 

@@ -24,7 +24,7 @@ class FetchList {
     ranges_[count_] = {own, ~uintptr_t(0), true};
     const Index pace = count_ == 0 ? 0 : min<Index>((bytes_ + bytes_ / 16) / (fetches_.steps + 1) + 1, kCacheLine);
     count_ = 0, bytes_ = 0;
-    return fetches_ = {ranges_, ranges_[0].begin, uintptr_t(pace), 0};
+    return fetches_ = {ranges_, ranges_[0].begin, ranges_[0].end, uintptr_t(pace), 0};
   }
 
   ExaFetches& fetches() { return fetches_; }

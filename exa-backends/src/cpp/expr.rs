@@ -190,10 +190,18 @@ impl<'a> Writer<'a> {
 
     /// Where the vector of an access to the sweep's own level starts, if its lanes lie side by side in memory.
     pub fn vector_address(&self, access: &Access) -> Option<String> {
-        match (self.vectors.as_ref()?.by_parity, self.operands.pointer(access).is_split) {
-            (true, _) => Some(format!("{} + pair", self.operands.half_row(access))),
-            (false, false) => Some(format!("{} + {}", self.operands.row(access), plus("i0", access.offset[0]))),
-            (false, true) => None,
+        let (row, offset, first) = (self.operands.row(access), access.offset[0], self.operands.first_row(access));
+        match (self.vectors.as_ref()?.by_parity, self.operands.pointer(access).is_split, first) {
+            (true, _, Some(first)) => Some(plus(
+                &format!("{first} + {}", ["at", "at_other"][offset.rem_euclid(2) as usize]),
+                offset.div_euclid(2),
+            )),
+            (true, ..) => {
+                Some(format!("{row} + split({}, {}) + pair", plus("parity", offset), self.operands.strides(access)))
+            }
+            (false, false, Some(first)) => Some(format!("{first} + {}", plus("at", offset))),
+            (false, false, None) => Some(format!("{row} + {}", plus("i0", offset))),
+            (false, true, _) => None,
         }
     }
 

@@ -123,7 +123,8 @@ impl KernelWriter<'_> {
         }
         let transfers = if in_vectors { self.start_vectors() } else { Vec::new() };
         let writer = &mut self.writer;
-        writer.out.open("for_each_row(box, [&](Index begin, Index end, [[maybe_unused]] Index i1, [[maybe_unused]] Index i2) EXA_IN_PLACE {");
+        let part = if reductions.is_empty() && transfers.is_empty() { "row" } else { "segment" };
+        writer.out.open(format!("for_each_{part}(box, [&](Index begin, Index end, [[maybe_unused]] Index i1, [[maybe_unused]] Index i2) EXA_IN_PLACE {{"));
         for (variable, op) in reductions {
             let start = format!("neutral<{}, {}>()", way(*op), type_name(writer.program.variables[*variable].ty));
             let (name, start) =
@@ -199,6 +200,15 @@ impl KernelWriter<'_> {
         writer.vectors = Some(Vectors { by_parity: self.plan.by_parity, ..Vectors::default() });
         let unrolling = if self.plan.is_unrolled { ", 2" } else { "" };
         writer.out.line(format!("using L = Lanes<{}{unrolling}>;", type_name(widest)));
+        for touch in self.usage.touches.iter().filter(|touch| touch.transfer.is_none()) {
+            writer.operands.add_first_row(touch.access, &mut writer.scope).inspect(|line| writer.out.line(line));
+        }
+        if self.plan.prefetches {
+            // Of a colour's rows and vectors, only some are worked on.
+            let sparse = self.sweep.space.lattice.iter().filter(|rule| rule.weights[0] == 0 || self.plan.by_parity);
+            let spread: i64 = sparse.map(|rule| rule.modulus).take(4).product();
+            writer.out.line(format!("Fetcher fetcher(*pass.fetches, box, {spread} * L::kCount);"));
+        }
         let transfers = self.usage.touches.iter().filter_map(|touch| touch.transfer).map(|transfer| {
             let (element, is_split) = (
                 writer.program.fields[transfer.source.field].element,
@@ -222,16 +232,33 @@ impl KernelWriter<'_> {
             (self.windows(), if by_parity { Vec::new() } else { placed(self.sweep, |op| op == Op::Carried) });
         let (writer, mut each_vector) = (&mut self.writer, Vec::new());
         if self.plan.prefetches {
-            let points = if by_parity && stripe.is_some() { "2 * L::kCount" } else { "L::kCount" };
-            writer.out.line(format!("Fetcher fetcher(*pass.fetches, end - begin, {points});"));
+            writer.out.line("fetcher.start_row();");
             each_vector.push("fetcher.step();".to_string());
+        }
+        let own_level = self
+            .usage
+            .touches
+            .iter()
+            .map(|touch| &touch.access)
+            .find(|access| writer.operands.first_row(access).is_some());
+        let strides = own_level.map(|access| writer.operands.strides(access).to_string());
+        if let Some(strides) = &strides {
+            writer.out.line(format!("const Index row = i1 * {strides}.y + i2 * {strides}.z;"));
+            each_vector.push(match by_parity {
+                true => {
+                    "[[maybe_unused]] const Index at = precomputed(own + pair), at_other = precomputed(other + pair);"
+                        .into()
+                }
+                false => "[[maybe_unused]] const Index at = precomputed(row + i0);".into(),
+            });
         }
         let mut carries = Vec::new();
         for part in &carried {
             let (carry, first) = (writer.scope.take("carry"), writer.expr(part));
             writer.out.line(format!(
-                "L::Carry<{}> {carry}([&](Index i0) {{ return {first}; }}(round_down(begin, L::kCount)));",
-                type_name(part.ty())
+                "L::Carry<{}> {carry}([&](Index i0) {{ {}return {first}; }}(round_down(begin, L::kCount)));",
+                type_name(part.ty()),
+                if strides.is_some() { "[[maybe_unused]] const Index at = row + i0; " } else { "" }
             ));
             carries.push(carry);
         }
@@ -270,8 +297,10 @@ impl KernelWriter<'_> {
                 Some(stripe) => writer.out.line(format!("const Index parity = {stripe}.residue & 1;")),
                 None => writer.out.open("for (Index parity = 0; parity < 2; parity++) {"),
             }
-            for touch in self.usage.touches.iter().filter(|touch| touch.transfer.is_none()) {
-                writer.operands.add_half_row(touch.access, &mut writer.scope).inspect(|line| writer.out.line(line));
+            if let Some(strides) = strides {
+                writer.out.line(format!(
+                    "const Index own = row + split(parity, {strides}), other = row + split(parity + 1, {strides});"
+                ));
             }
             "_of_parity(begin, end, parity, [&](Index pair".into()
         } else {

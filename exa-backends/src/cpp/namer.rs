@@ -19,7 +19,7 @@ const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
 const OURS: &str = "AnyField Box Fetcher Field Greatest Index Int Interface Kernel L Lanes Least Partials Product \
     RowTransfer Runtime Solver Source Strides Stripe Sum Sweep Text Touch Transfer accumulate argument arguments begin \
     box combine_lanes convert define_domain descriptor end enter exa exchange exported fail fetcher fields finest fma \
-    for_each_row half i0 i1 i2 index initialise kAlongRows kAnyOrder kForward kInfinity kNotANumber kProlong kRestrict \
+    at at_other for_each_row for_each_segment other own row half i0 i1 i2 index initialise kAlongRows kAnyOrder kForward kInfinity kNotANumber kProlong kRestrict \
     kRule kSerial lanes level max min modulo nesting neutral offsetof pair param parity pass precomputed raw result result_text \
     round_down row_in rt select split std store store_split sweeps to_int touches transfer_at visit";
 

@@ -52,7 +52,8 @@ pub struct Operands {
     axes: usize,
     pointers: HashMap<(FieldId, LevelRef, Slot), Pointer>,
     row_names: HashMap<Access, String>,
-    half_row_names: HashMap<Access, String>,
+    /// For rows that lie a fixed distance from the sweep's own: a pointer to the one beside row 0.
+    first_rows: HashMap<Access, String>,
     strides: HashMap<LevelRef, String>,
     maps: HashMap<(LevelRef, [bool; MAX_AXES], bool), String>,
 }
@@ -156,26 +157,37 @@ impl Operands {
                 )
             }
         };
-        self.rows.push(format!("{} const {name} = {}{start};", pointer.ty, pointer.name));
+        self.rows.push(format!("[[maybe_unused]] {} const {name} = {}{start};", pointer.ty, pointer.name));
         self.row_names.insert(row, name);
     }
 
-    /// Declares where the access lies in a split row for the point `parity`, unless that is known.
-    pub fn add_half_row(&mut self, access: Access, scope: &mut Scope) -> Option<String> {
-        if self.half_row_names.contains_key(&access) {
+    /// Declares the access' row for the indices 0, if the sweep's place can be added to that. Then a loop over vectors
+    /// counts with one index, and has no pointers to renew for each row.
+    pub fn add_first_row(&mut self, access: Access, scope: &mut Scope) -> Option<String> {
+        let (row, Pointer { name, ty, ring, .. }) = (row_of(access), self.pointer(&access));
+        if self.first_rows.contains_key(&row) || ring.is_some() || row.scale != Scale::Same {
             return None;
         }
-        let Pointer { name, ty, .. } = self.pointer(&access);
-        let suffix = Some(offset_name(&access)).filter(|suffix| !suffix.is_empty());
-        let name = scope.take(&format!("{name}{}", suffix.as_deref().unwrap_or("_own")));
-        let place = format!("split({}, {})", plus("parity", access.offset[0]), self.strides(&access));
-        let line = format!("{ty} const {name} = precomputed({} + {place});", self.row(&access));
-        self.half_row_names.insert(access, name);
-        Some(line)
+        let shifts = (1..self.axes).filter(|axis| row.offset[*axis] != 0).map(|axis| {
+            let (sign, stride) =
+                (if row.offset[axis] < 0 { '-' } else { '+' }, format!("{}.{}", self.strides(&row), AXES[axis]));
+            if row.offset[axis].abs() == 1 {
+                format!(" {sign} {stride}")
+            } else {
+                format!(" {sign} {} * {stride}", row.offset[axis].abs())
+            }
+        });
+        let (shift, mut first, mut line) = (join(shifts, ""), name.clone(), None);
+        if !shift.is_empty() {
+            first = scope.take(&format!("{name}{}", offset_name(&row)));
+            line = Some(format!("{ty} const {first} = precomputed({name}{shift});"));
+        }
+        self.first_rows.insert(row, first);
+        line
     }
 
-    pub fn half_row(&self, access: &Access) -> &str {
-        &self.half_row_names[access]
+    pub fn first_row(&self, access: &Access) -> Option<&str> {
+        self.first_rows.get(&row_of(*access)).map(String::as_str)
     }
 
     pub fn pointer(&self, access: &Access) -> &Pointer {

@@ -25,7 +25,9 @@ impl<'a> Declared<'a> {
         for decl in decls.iter().rev() {
             use DeclKind::*;
             match &decl.kind {
-                Domain { lower, upper, .. } => (declared.domain, declared.corners) = (Some(&decl.name), [&lower[..], upper]),
+                Domain { lower, upper, .. } => {
+                    (declared.domain, declared.corners) = (Some(&decl.name), [&lower[..], upper])
+                }
                 Function(function) => drop(declared.functions.insert(&decl.name.text, function)),
                 Param { .. }
                 | Global(_)

@@ -142,7 +142,7 @@ impl Writer<'_> {
         let (mean, in_place) = (self.mean(&[source]), self.mean(&[source, target]));
         let (star, refresh) = (self.star(target), format!("apply bc to {target}  communicate {target}"));
         match self.random.u8(..17) {
-            0 => format!("loop over {target} {modifier} {{ {target} = {mean} }}"),
+            0 => format!("loop over {target} {modifier} {{ {target} = {mean} + 0.1 / (2 + {source} ** 2) - 0.1 / (2 + {source}@west ** 2) }}"),
             1 => format!("loop over {target} {modifier} {{ {target} = {in_place} }}"),
             2 | 3 => format!("repeat 2 times {{ color with {{ ({sum}) % 2, loop over {target} {{ {target} = {star} + 0.1 * {source} }} {refresh} }} }}"),
             4 => {

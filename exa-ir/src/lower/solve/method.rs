@@ -22,7 +22,7 @@ const DAMPING: &str = include_str!("damping.exa");
 const OPERATOR: &str = include_str!("operator.exa");
 
 /// By the number of axes. Over-relaxation helps red-black smoothing in more than one (Yavneh, 1996).
-const RELAXATION: [f64; 3] = [1.0, 1.15, 1.25];
+const RELAXATION: [f64; 3] = [1.0, 1.2, 1.3];
 /// The steps that Anderson's method remembers.
 const HISTORY: usize = 8;
 const EXPORT_OPTION: &str = "export_operator";

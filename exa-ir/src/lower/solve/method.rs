@@ -70,7 +70,7 @@ fn options(problem: &Problem) -> Result<Vec<Decl>> {
         }
     }
     let defaults =
-        [(Type::Double, ExprKind::Real(1e-8)), (Type::Int, ExprKind::Int(200)), (Type::Bool, ExprKind::Bool(false))];
+        [(Type::Double, ExprKind::Real(1e-8)), (Type::Int, ExprKind::Int(1000)), (Type::Bool, ExprKind::Bool(false))];
     let params = SOLVE_OPTIONS.iter().zip(defaults).map(|(name, (ty, default))| Decl {
         name: Name::new(format!("{}_{name}", problem.name), span),
         levels: None,

@@ -172,6 +172,7 @@ fn json_report(library: &Library, timing: &Timing, info: &Info) -> String {
         "solve_s": report.time.as_secs_f64(),
         "iterations": report.iterations,
         "residual": (report.stop != Stop::NoSolve).then_some(report.residual),
+        "removed": report.removed,
         "steps": 0,
         "memory_bytes": info.memory_bytes,
         "cells": info.cells,

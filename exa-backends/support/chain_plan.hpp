@@ -50,8 +50,12 @@ class ChainPlan {
     }
     find_streams();
     find_rings();
+    double bytes = 0;
+    for (const Stream& stream : streams)
+      bytes += double(level.elements * stream.first->element_bytes) / (stream.first->is_coarse ? 4 : 1);
     prefetches = false;
-    for (const Stage& stage : stages) prefetches |= stage.prefetches && axes > 1;
+    for (const Stage& stage : stages)
+      prefetches |= stage.prefetches && axes > 1 && bytes > threads * caches.outer_bytes;
   }
 
   Slice<const Use> uses_of(const Stage& stage) const { return {uses_ + stage.first_use, stage.use_count}; }

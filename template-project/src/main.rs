@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 exa_rt::include_spec!(heat);
 
 fn main() -> Result<(), exa_rt::Error> {
-    let mut block = heat::Heat::new([256, 128, 128])?;
-    block.set_conductivity(2.0);
+    let mut block = heat::Heat::new([250, 120, 100])?;
+    block.set_transfer(5.0);
 
     let report = block.solve_with(|progress| {
         println!("iteration {:2}: residual {:.2e}", progress.iteration, progress.residual);

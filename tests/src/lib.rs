@@ -11,6 +11,7 @@ exa_rt::include_spec!(cells);
 exa_rt::include_spec!(plate);
 exa_rt::include_spec!(ring);
 exa_rt::include_spec!(rod);
+exa_rt::include_spec!(vessel);
 
 pub fn optimised() -> Options {
     Options { validate_each_pass: true, ..Options::default() }

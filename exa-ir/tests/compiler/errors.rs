@@ -98,7 +98,7 @@ fn values_that_would_silently_change() {
 #[test]
 fn refusals_name_their_cause() {
     for (text, expected) in [
-        ("Field g on Node = dx(u)", "derivatives outside the equation"),
+        ("Field g on Node = dx(u)", "derivatives outside an equation"),
         ("Function F (n : Int) { loop over u starting [n] { u = 1 } }", "variables in `starting`"),
         ("Function F { u = u / dot(u, 2 * u) }", "`dot` sums two plain fields"),
         ("Function F { break }", "not inside a `repeat`"),

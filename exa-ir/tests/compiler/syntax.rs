@@ -58,15 +58,9 @@ fn an_equation_passes_through_each_layer() {
         Field f@finest on Node of d
         Field u@finest on Node of d
 
-        Field u@finest on boundary = u_walls()
-
-        private Function u_walls () {
-          loop over u@finest only dup [1] {
-            u@finest = 1.0 / 2.0
-          }
-          loop over u@finest only dup [-1] {
-            u@finest = 1.0 / 2.0
-          }
+        Boundary u {
+          east : 2.0 * u == 1.0
+          all : u == half
         }
 
         Equation e { -((u@[1] - u + (u@[-1] - u)) / vf_gridWidth_x ** 2) == f }
@@ -87,7 +81,7 @@ fn an_equation_passes_through_each_layer() {
     assert!(
         !third.contains("\nSolve")
             && !third.contains("Layout")
-            && third.contains("e_source@coarser = e_restrict * e_remainder")
+            && third.contains("e_source_u@coarser = e_restrict * e_remainder")
     );
-    assert!(!fourth.contains(" on Node of") && fourth.contains("loop over e_source@coarser {"));
+    assert!(!fourth.contains(" on Node of") && fourth.contains("loop over e_source_u@coarser {"));
 }

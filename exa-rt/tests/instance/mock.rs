@@ -197,7 +197,8 @@ unsafe extern "C" fn call(
             for iteration in 1..=state.params[2 + solve] as i64 {
                 state.u[1 + 2 * ROW] += state.params[POWER];
                 let residual = 10f64.powi(-iteration as i32);
-                *report = ExaReport { stop: EXA_NO_SOLVE, iterations: iteration, residual, seconds: 0.25 };
+                *report =
+                    ExaReport { stop: EXA_NO_SOLVE, iterations: iteration, residual, seconds: 0.25, removed: 0.0 };
                 let progress = ExaProgress { entry: ENTRIES[solve].name, iteration, residual, target: 1e-8 };
                 if (*host).progress.unwrap()((*host).context, &progress) != 0 {
                     return fail(error, EXA_CANCELLED, c"cancelled");

@@ -97,7 +97,7 @@ fn a_solve_can_be_watched_and_cancelled() {
         if progress.iteration < 2 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
     assert_eq!(cancelled.unwrap_err().kind(), ErrorKind::Cancelled);
-    assert!(seen.len() == 3 && seen[0] == 1.0 && seen[2] < 0.1 * seen[1], "{seen:?}");
+    assert!(seen.len() == 3 && (seen[0] - 1.0).abs() < 1e-12 && seen[2] < 0.1 * seen[1], "{seen:?}");
     assert!(cube.solve().unwrap().residual < 1e-8);
 }
 

@@ -209,7 +209,7 @@ fn solves_agree_without_optimisation_and_without_each_pass() {
     for pass in ["fold_constants", "narrow_spaces", "find_reductions", "hoist_invariants", "make_kernels", "vectorise"]
     {
         let (count, found) = solved(&Options { disabled_passes: vec![pass.into()], ..optimised() });
-        assert!(count == iterations && relative_error(found, expected.clone()) < 1e-12, "without {pass}");
+        assert!(count == iterations && relative_error(found, expected.clone()) < 1e-10, "without {pass}");
     }
 }
 

@@ -13,8 +13,9 @@ fn the_smoother_computes_in_whole_registers() {
         let listing =
             Command::new("objdump").args(["-d", "-C", "--no-show-raw-insn"]).arg(&library.path).output().unwrap();
         let listing = String::from_utf8(listing.stdout).unwrap();
-        let is_smoother =
-            |function: &&str| function.lines().next().is_some_and(|head| head.contains("bodies::poisson_smooth"));
+        // A kernel has the name of the first function that runs it.
+        let name = "bodies::poisson_cycle_poisson_correction_u_2(";
+        let is_smoother = |function: &&str| function.lines().next().is_some_and(|head| head.contains(name));
         let instructions: Vec<_> = listing.split("\n\n").filter(is_smoother).flat_map(str::lines).collect();
         let count = |suffix: &str, operand: &str| {
             let is_arithmetic =

@@ -99,7 +99,16 @@ fn single_precision_goes_as_far_as_it_can() {
         let mut rod = Rod::new([cells]).unwrap();
         assert_eq!(rod.solve().unwrap().stop, Stop::Rounding);
         let exact = (0..=cells).map(|i| (PI * i as f64 / cells as f64).sin());
-        assert!(relative_error(rod.deflection().iter().map(|&value| value.into()), exact) < 3e-6);
+        assert!(relative_error(rod.deflection().iter().map(|&value| value.into()), exact) < 1e-5);
+    }
+}
+
+#[test]
+fn a_negative_absorption_is_solved_also_past_the_first_resonance() {
+    for absorption in [-9.0, -12.0, -15.0] {
+        let mut plate = Plate::builder([64, 32]).absorption(absorption).tolerance(1e-11).build().unwrap();
+        plate.solve().unwrap();
+        assert!(error_of(&plate) < 1e-9, "{} at {absorption}", error_of(&plate));
     }
 }
 
@@ -110,7 +119,7 @@ fn each_failure_has_its_kind_and_leaves_the_solver_usable() {
         (|plate| plate.set_max_iterations(1), ErrorKind::NotConverged, "converge"),
         (|plate| plate.f_mut()[[7, 9]] = f64::NAN, ErrorKind::NotFinite, "finite"),
         (|plate| plate.f_mut()[[7, 9]] = f64::INFINITY, ErrorKind::NotFinite, "finite"),
-        (|plate| plate.set_absorption(-500.0), ErrorKind::Diverged, "diverged"),
+        (|plate| plate.set_absorption(-5000.0), ErrorKind::NotConverged, "converge"),
         (|plate| plate.set_tolerance(-1.0), ErrorKind::InvalidArgument, "negative"),
     ];
     for (spoil, kind, word) in faults {

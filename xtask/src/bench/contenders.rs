@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 
 use super::output::{self, Sample};
-use super::{Workload, folder};
+use super::{Steady, Workload, folder};
 
 const TRIAD_ELEMENTS: usize = 1 << 25;
 /// Two arrays are read, and one of them is written back.
@@ -16,27 +16,25 @@ pub enum Peer {
     /// The same spec without the pass `chain`.
     Unchained,
     ByHand,
-    /// With the driver's workload and tolerance.
-    Hypre(&'static str, &'static str),
+    Hypre,
     SciPy,
 }
 
 pub struct Contender {
     pub name: &'static str,
-    command: Command,
+    pub sample: Box<dyn FnMut() -> Result<Sample>>,
 }
 
 impl Contender {
     fn new(name: &'static str, mut command: Command, threads: usize) -> Contender {
         // exa asks for huge pages, so all get them.
         command.env("OMP_NUM_THREADS", threads.to_string()).env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
-        Contender { name, command }
-    }
-
-    pub fn sample(&mut self) -> Result<Sample> {
-        let Output { stdout, stderr, .. } = succeed(&mut self.command)?;
-        let [stdout, stderr] = [&stdout, &stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        output::read(&stdout, &stderr).with_context(|| format!("{} printed no result:\n{stdout}{stderr}", self.name))
+        let sample = move || {
+            let Output { stdout, stderr, .. } = succeed(&mut command)?;
+            let [stdout, stderr] = [&stdout, &stderr].map(|bytes| String::from_utf8_lossy(bytes));
+            output::read(&stdout).with_context(|| format!("{name} printed no result:\n{stdout}{stderr}"))
+        };
+        Contender { name, sample: Box::new(sample) }
     }
 }
 
@@ -49,9 +47,19 @@ pub fn exa(workload: &Workload, threads: usize, disabled_passes: &[&str]) -> Res
         ..Options::default()
     };
     let program = Spec::from_files(&files)?.check(&options)?;
-    let mut command = Command::new(crate::cache()?.executable(&program, &exa_build::platform("host")?)?);
-    command.args(["--cells", workload.cells]);
-    Ok(Contender::new("exa", command, threads))
+    let platform = exa_build::platform("host")?;
+    let Some(steady) = workload.steady else {
+        let mut command = Command::new(crate::cache()?.executable(&program, &platform)?);
+        command.args(["--cells", workload.cells]);
+        return Ok(Contender::new("exa", command, threads));
+    };
+    let library = crate::cache()?.library(&program, &platform, &mut |_| {})?;
+    // SAFETY: exa has generated and compiled this library.
+    let spec = unsafe { exa_rt::Spec::load(&library.path, &library.symbol) }?;
+    let (cells, repeats, mut is_first) = (workload.counts(), workload.repeats(), true);
+    // Each run gives the same bits, so one residual speaks for all.
+    let sample = move || steady.sample(spec, &cells, threads, repeats, std::mem::take(&mut is_first));
+    Ok(Contender { name: "exa", sample: Box::new(sample) })
 }
 
 pub fn triad(threads: usize) -> Result<Contender> {
@@ -65,7 +73,7 @@ impl Peer {
         match self {
             Peer::Unchained => "exa without chains",
             Peer::ByHand => "scheduled by hand",
-            Peer::Hypre(..) => "hypre",
+            Peer::Hypre => "hypre",
             Peer::SciPy => "SciPy's sine transform",
         }
     }
@@ -74,16 +82,17 @@ impl Peer {
     pub fn prepare(&self, workload: &Workload, threads: usize) -> Result<Contender> {
         let mut command;
         match self {
-            Peer::Unchained => command = exa(workload, threads, &["chain"])?.command,
+            Peer::Unchained => return Ok(Contender { name: self.name(), ..exa(workload, threads, &["chain"])? }),
             Peer::ByHand => {
-                let cells: u32 = workload.cells.split('x').next().unwrap_or_default().parse()?;
                 command = Command::new(compile("c++", "vcycle_by_hand.cpp", &["-std=c++17", "-fopenmp"])?);
-                command.arg(cells.ilog2().to_string());
+                command.arg(workload.counts()[0].ilog2().to_string());
             }
-            Peer::Hypre(name, tolerance) => {
+            Peer::Hypre => {
+                let Steady { name, tolerance, .. } = workload.steady.context("it runs no programs")?;
                 let driver = compile("mpicc", "hypre_struct.c", &["-I/usr/include/hypre", "-lHYPRE", "-lm"])?;
                 command = Command::new("mpirun");
-                command.args(["-n", &threads.to_string()]).arg(driver).args([name, workload.cells, "--tol", tolerance]);
+                command.args(["-n", &threads.to_string()]).arg(driver).args([name, workload.cells]);
+                command.args(["--tol", &tolerance.to_string(), "--repeat", &workload.repeats().to_string()]);
                 // The ranks already fill the cores.
                 return Ok(Contender::new(self.name(), command, 1));
             }

@@ -6,13 +6,10 @@ pub struct Sample {
     pub answer: Vec<f64>,
 }
 
-pub fn read(stdout: &str, stderr: &str) -> Option<Sample> {
+pub fn read(stdout: &str) -> Option<Sample> {
     if let Some(milliseconds) = number_after(stdout, "solve_ms ") {
         let answer = stdout.lines().map_while(|line| line.trim().parse().ok()).collect();
         return Some(Sample { seconds: milliseconds / 1e3, answer });
-    }
-    if let Some(line) = stdout.lines().find(|line| line.starts_with("u: ")) {
-        return Some(Sample { seconds: number_after(stderr, "s, solve ")?, answer: vec![number_after(line, "max ")?] });
     }
     // Our time includes the coarse operators, so a peer's includes its set-up.
     let report: serde_json::Value = serde_json::from_str(stdout.lines().last()?).ok()?;
@@ -34,7 +31,7 @@ fn number_after(text: &str, label: &str) -> Option<f64> {
 
 #[test]
 fn a_wrong_residual_is_noticed() {
-    let ours = read("100\n1\n1e-9\nsolve_ms 250\n", "").unwrap();
+    let ours = read("100\n1\n1e-9\nsolve_ms 250\n").unwrap();
     assert_eq!(ours.seconds, 0.25);
     assert!(agree(&ours.answer, &[100.0, 1.0, 2e-9]));
     assert!(!agree(&ours.answer, &[100.0, 1.001, 1e-9]) && !agree(&ours.answer, &[100.0, 1.0]));

@@ -244,7 +244,7 @@ fn paired<'n>(formulas: Vec<(&'n Name, Expr, i64)>, unknowns: &[&Name]) -> Resul
                 unknown_in(node, &[unknowns[*at]]).map(|_| real(1.0, node.span))
             }))
     };
-    if let Some(at) = (0..order.len()).find(is_saddle) {
+    if let Some(at) = (0..order.len()).filter(is_saddle).min_by_key(|at| fits[*at].iter().max()) {
         let title =
             format!("no equation is elliptic in `{}`: it occurs only in first or mixed derivatives", unknowns[at]);
         return Err(Diagnostic::error(title).at(unknowns[at].span));

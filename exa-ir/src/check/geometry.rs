@@ -62,10 +62,13 @@ impl<'a> Checker<'a> {
             Expr::number(SQRT_2, self.real, span)
         } else if name == "fragmentIdx" {
             Expr::int(0, span)
-        } else if let Some(axis) = axis_in(&["i0", "i1", "i2"]) {
+        } else if let Some(axis) = axis_in(&["i0", "i1", "i2"]).or(axis_in(&["vf_index_x", "vf_index_y", "vf_index_z"]))
+        {
             self.point(span)?;
             Expr::index(self.axis(axis, span)?, span)
-        } else if let Some(axis) = axis_in(&["nx", "ny", "nz"]).filter(|_| is_exa) {
+        } else if let Some(axis) =
+            axis_in(&["nx", "ny", "nz"]).filter(|_| is_exa).or(axis_in(&["vf_cells_x", "vf_cells_y", "vf_cells_z"]))
+        {
             Expr::leaf(ExprKind::Cells(LevelRef::FINEST, self.axis(axis, span)?), Type::Int, span)
         } else if let Some(axis) = axis_in(&AXES[..3]).filter(|_| is_exa) {
             let (point, axis) = (self.point(span)?, self.axis(axis, span)?);

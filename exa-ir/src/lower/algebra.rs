@@ -23,6 +23,14 @@ pub fn select(condition: Expr, chosen: Expr, other: Expr) -> Expr {
     Expr::call("select", vec![condition, chosen, other], span)
 }
 
+pub fn if_zero(tested: &Expr, chosen: Expr, other: Expr) -> Expr {
+    match tested.as_number() {
+        Some(0.0) => chosen,
+        Some(_) => other,
+        None => select(Expr::binary(BinaryOp::Equal, tested.clone(), real(0.0, tested.span)), chosen, other),
+    }
+}
+
 fn combined(op: BinaryOp, a: Expr, b: Expr, evaluate: fn(f64, f64) -> f64) -> Expr {
     match a.as_number().zip(b.as_number()).map(|(a, b)| evaluate(a, b)).filter(|value| value.is_finite()) {
         Some(value) => real(value + 0.0, a.span),

@@ -7,7 +7,6 @@ use crate::limits;
 use crate::source::Span;
 use crate::syntax::ast::*;
 
-pub const INDICES: [&str; 3] = ["i0", "i1", "i2"];
 pub const FINEST: Level = Level { base: LevelBase::Finest, offset: 0 };
 
 /// The first declaration of each name that an expression can use.
@@ -110,9 +109,7 @@ impl<'a> Declared<'a> {
         let name = access.name.text.as_str();
         match self.value(name) {
             Some(kind) => !matches!(kind, DeclKind::Param { .. } | DeclKind::Global(_)),
-            None => {
-                AXES[..3].contains(&name) || INDICES.contains(&name) || name.contains("Pos") || name.contains("Cen")
-            }
+            None => AXES[..3].contains(&name) || is_index(name) || name.contains("Pos") || name.contains("Cen"),
         }
     }
 
@@ -223,6 +220,10 @@ impl<'a> Declared<'a> {
         }
         Ok(ordered)
     }
+}
+
+pub fn is_index(name: &str) -> bool {
+    ["i0", "i1", "i2"].contains(&name) || name.starts_with("vf_index_")
 }
 
 pub fn spacing(axis: usize, span: Span) -> Expr {

@@ -6,8 +6,8 @@
 //! Neighbours are subtracted before anything is scaled, which is exact for a smooth field. So a residual keeps its
 //! digits however fine the grid is.
 
-use super::algebra::{real, select};
-use super::declared::{Declared, INDICES, spacing};
+use super::algebra::{if_zero, real, select};
+use super::declared::{Declared, is_index, spacing};
 use super::polynomial::weights;
 use super::walls::wall_test;
 use crate::diagnostic::{Diagnostic, Result};
@@ -119,47 +119,63 @@ impl Differences<'_> {
         }
     }
 
-    /// The weight, the axis and the operand, if the expression is a multiple of a derivative that `is_wanted`.
-    fn multiple<'e>(&self, expr: &'e Expr, is_wanted: &impl Fn(usize) -> bool) -> Option<(Expr, usize, &'e Expr)> {
-        let scaled = |part, scale: &dyn Fn(Expr) -> Expr| {
-            self.multiple(part, is_wanted).map(|(weight, axis, operand)| (scale(weight), axis, operand))
-        };
+    /// Splits a product into a weight and a core, which is a derivative that `is_wanted` or a sum that holds one.
+    fn factored<'e>(&self, expr: &'e Expr, is_wanted: &impl Fn(usize) -> bool) -> Option<(Expr, &'e Expr)> {
+        let of = |part| self.factored(part, is_wanted);
         match &*expr.kind {
-            ExprKind::Neg(inner) => scaled(inner, &|weight| -weight),
-            ExprKind::Binary(BinaryOp::Mul, a, b) => {
-                scaled(b, &|weight| a.clone() * weight).or_else(|| scaled(a, &|weight| weight * b.clone()))
+            ExprKind::Neg(inner) => of(inner).map(|(weight, core)| (-weight, core)),
+            ExprKind::Binary(BinaryOp::Mul, a, b) => of(b)
+                .map(|(weight, core)| (a.clone() * weight, core))
+                .or_else(|| of(a).map(|(weight, core)| (weight * b.clone(), core))),
+            ExprKind::Binary(BinaryOp::Div, a, b) => of(a).map(|(weight, core)| (weight / b.clone(), core)),
+            ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, a, b) => {
+                of(a).or_else(|| of(b)).map(|_| (real(1.0, expr.span), expr))
             }
-            ExprKind::Binary(BinaryOp::Div, a, b) => scaled(a, &|weight| weight / b.clone()),
-            _ => self
-                .first_derivative(expr)
-                .filter(|(axis, _)| is_wanted(*axis))
-                .map(|(axis, operand)| (real(1.0, expr.span), axis, operand)),
+            _ => self.first_derivative(expr).filter(|(axis, _)| is_wanted(*axis)).map(|_| (real(1.0, expr.span), expr)),
         }
     }
 
     /// The derivative of the operand. That of a flux along the same axis is compact.
     fn along(&self, operand: &Expr, axis: usize, depth: u32) -> Result<Expr> {
-        match (&*operand.kind, self.multiple(operand, &|own| own == axis).filter(|_| depth == 1)) {
-            (ExprKind::Neg(_) | ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, ..), _) => {
-                operand.map_operands(|part| self.along(part, axis, depth))
-            }
-            // A factor that is the same everywhere may stand before a sum of fluxes.
-            (ExprKind::Binary(BinaryOp::Mul, a, b), None) if self.declared.varying_part(a).is_none() => {
-                Ok(self.differences(a, depth)? * self.along(b, axis, depth)?)
-            }
-            (_, None) => self.central(&self.differences(operand, depth)?, axis, 1),
-            (_, Some((weight, _, inner))) => {
-                let (weight, inner) = (self.differences(&weight, depth)?, self.differences(inner, depth + 1)?);
-                if self.declared.varying_part(&weight).is_none() {
-                    Ok(weight * self.central(&inner, axis, 2)?)
-                } else if self.order == 2 {
-                    self.flux_balance(&weight, &inner, axis)
-                } else {
-                    let slopes = self.central(&weight, axis, 1)? * self.central(&inner, axis, 1)?;
-                    Ok(weight * self.central(&inner, axis, 2)? + slopes)
-                }
-            }
+        let Some((weight, core)) = self.factored(operand, &|own| own == axis).filter(|_| depth == 1) else {
+            return self.central(&self.differences(operand, depth)?, axis, 1);
+        };
+        let weight = self.differences(&weight, depth)?;
+        let of_core = || match self.first_derivative(core) {
+            Some((_, inner)) => self.central(&self.differences(inner, depth + 1)?, axis, 2),
+            None => core.map_operands(|term| self.along(term, axis, depth)),
+        };
+        if self.declared.varying_part(&weight).is_none() {
+            Ok(weight * of_core()?)
+        } else if self.order == 2 {
+            self.flux_balance(&weight, core, axis)
+        } else {
+            Ok(self.central(&weight, axis, 1)? * self.differences(core, depth)? + weight * of_core()?)
         }
+    }
+
+    /// The flux on the face in this direction, counted outwards, times the spacing.
+    fn rise(&self, flux: &Expr, axis: usize, direction: i64) -> Result<Expr> {
+        let mean = |expr: &Expr| {
+            let own = self.differences(expr, 1)?;
+            Ok(match self.declared.varying_part(&own) {
+                Some(_) => {
+                    0.5 * (self.neighbour(&own, axis, direction.min(0))?
+                        + self.neighbour(&own, axis, direction.max(0))?)
+                }
+                None => own,
+            })
+        };
+        let Some((weight, core)) = self.factored(flux, &|own| own == axis) else {
+            return Ok(direction as f64 * spacing(axis, flux.span) * mean(flux)?);
+        };
+        let rise = match self.first_derivative(core) {
+            Some((_, inner)) => {
+                self.differences(inner, 2).and_then(|inner| Ok(self.neighbour(&inner, axis, direction)? - inner))?
+            }
+            None => core.map_operands(|term| self.rise(term, axis, direction))?,
+        };
+        Ok(mean(&weight)? * rise)
     }
 
     fn central(&self, operand: &Expr, axis: usize, derivative: usize) -> Result<Expr> {
@@ -175,18 +191,16 @@ impl Differences<'_> {
     }
 
     /// What flows in through the two faces, whose coefficient is the harmonic mean. A wall's own is evaluated on it.
-    fn flux_balance(&self, weight: &Expr, operand: &Expr, axis: usize) -> Result<Expr> {
+    fn flux_balance(&self, weight: &Expr, flux: &Expr, axis: usize) -> Result<Expr> {
         let (span, is_periodic) = (weight.span, self.knowledge.is_periodic(axis));
         let weight = &if is_periodic { self.declared.wrapped(weight, axis) } else { weight.clone() };
         let through_face = |direction: i64| {
             let [a, b] = [direction.min(0), direction.max(0)].map(|steps| self.neighbour(weight, axis, steps));
-            let (a, b, zero) = (a?, b?, real(0.0, span));
-            let is_cut = Expr::binary(BinaryOp::Equal, a.clone() + b.clone(), zero.clone());
-            Ok(select(is_cut, zero, 2.0 * a.clone() * (b.clone() / (a + b))))
+            let (a, b) = (a?, b?);
+            Ok(if_zero(&(a.clone() + b.clone()), real(0.0, span), 2.0 * a.clone() * (b.clone() / (a + b))))
         };
         let inflow = |direction: i64| {
-            let (inner, beyond) = (through_face(direction)?, self.neighbour(operand, axis, direction)?);
-            let rise = beyond.clone() - operand.clone();
+            let (inner, rise) = (through_face(direction)?, self.rise(flux, axis, direction)?);
             if is_periodic {
                 return Ok(inner * rise);
             }
@@ -195,40 +209,36 @@ impl Differences<'_> {
                 return Ok(select(at_wall, self.declared.on_wall(weight, axis, direction), inner) * rise);
             }
             // A wall node balances half a cell, so both of its fluxes count twice.
-            let within = self.neighbour(operand, axis, -direction)?;
-            let doubled =
-                weight.clone() * (beyond - within.clone()) + through_face(-direction)? * (within - operand.clone());
+            let within = self.rise(flux, axis, -direction)?;
+            let doubled = weight.clone() * (rise.clone() - within.clone()) + through_face(-direction)? * within;
             Ok(select(at_wall, doubled, inner * rise))
         };
-        Ok([1, -1].into_iter().map(inflow).sum::<Result<Expr>>()? / self.spacing_to_the(2, axis, operand))
+        Ok([1, -1].into_iter().map(inflow).sum::<Result<Expr>>()? / self.spacing_to_the(2, axis, flux))
     }
 
-    /// `sign` multiplies the expression.
-    fn upwind(&self, expr: &Expr, depth: u32, sign: Expr) -> Result<Expr> {
+    /// `factor` multiplies the expression.
+    fn upwind(&self, expr: &Expr, depth: u32, factor: Expr) -> Result<Expr> {
         let span = expr.span;
         if self.order > 2 {
             return Err(
                 Diagnostic::error(format!("`upwind` is of first order, so order {} cannot hold", self.order)).at(span)
             );
         }
-        match (&*expr.kind, self.multiple(expr, &|_| true)) {
-            (_, Some((speed, axis, operand))) => {
-                let (speed, operand) = (self.differences(&(sign * speed), depth)?, self.differences(operand, depth)?);
-                let (behind, ahead) = (self.neighbour(&operand, axis, -1)?, self.neighbour(&operand, axis, 1)?);
-                let is_forward = Expr::binary(BinaryOp::Greater, speed.clone(), real(0.0, span));
-                Ok(speed * select(is_forward, operand.clone() - behind, ahead - operand) / spacing(axis, span))
-            }
-            (ExprKind::Binary(BinaryOp::Add, a, b), _) => {
-                Ok(self.upwind(a, depth, sign.clone())? + self.upwind(b, depth, sign)?)
-            }
-            (ExprKind::Binary(BinaryOp::Sub, a, b), _) => {
-                Ok(self.upwind(a, depth, sign.clone())? + self.upwind(b, depth, -sign)?)
-            }
-            (ExprKind::Binary(BinaryOp::Mul, a, b), _) => self.upwind(b, depth, sign * a.clone()),
-            _ => {
-                Err(Diagnostic::error("`upwind` takes a speed times a derivative, as in `upwind(v * dx(u))`").at(span))
-            }
+        let Some((weight, core)) = self.factored(expr, &|_| true) else {
+            return Err(
+                Diagnostic::error("`upwind` takes a speed times a derivative, as in `upwind(v * dx(u))`").at(span)
+            );
+        };
+        let speed = factor * weight;
+        if let ExprKind::Binary(op, a, b) = &*core.kind {
+            let other = if *op == BinaryOp::Sub { -speed.clone() } else { speed.clone() };
+            return Ok(self.upwind(a, depth, speed)? + self.upwind(b, depth, other)?);
         }
+        let (axis, operand) = self.first_derivative(core).expect("a core is a sum or a derivative");
+        let (speed, operand) = (self.differences(&speed, depth)?, self.differences(operand, depth)?);
+        let (behind, ahead) = (self.neighbour(&operand, axis, -1)?, self.neighbour(&operand, axis, 1)?);
+        let is_forward = Expr::binary(BinaryOp::Greater, speed.clone(), real(0.0, span));
+        Ok(speed * select(is_forward, operand.clone() - behind, ahead - operand) / spacing(axis, span))
     }
 
     fn spacing_to_the(&self, power: usize, axis: usize, near: &Expr) -> Expr {
@@ -237,7 +247,7 @@ impl Differences<'_> {
     }
 
     fn neighbour(&self, operand: &Expr, axis: usize, steps: i64) -> Result<Expr> {
-        let is_index = |access: &Access| INDICES.contains(&access.name.text.as_str()) && self.declared.varies(access);
+        let is_index = |access: &Access| is_index(&access.name.text) && self.declared.varies(access);
         if let Some(index) = operand.find(&mut |node| node.as_access().is_some_and(is_index)) {
             let error = Diagnostic::error("an index has no derivative").at(index.span);
             return Err(error.help("use the coordinates `x`, `y` and `z`"));

@@ -3,7 +3,7 @@
 //! A ghost lies on the polynomial that meets the wall's condition and the nearest points, so differences need no other
 //! form beside a wall and keep their order there.
 
-use super::algebra::{is_zero, real, select};
+use super::algebra::{if_zero, is_zero, real, select};
 use super::calculus::{degree, derivative, unknown_in};
 use super::declared::{Declared, assign, finest, loop_only, moved, spacing, steps_of};
 use super::polynomial::{product, weights};
@@ -129,6 +129,11 @@ impl Walls {
         self.on_nodes && self.rule_on(side).is_some_and(|rule| is_zero(&rule.slope))
     }
 
+    /// Whether the rule gives values to some points, perhaps only for some Params or on a part of its wall.
+    pub fn may_fix(&self, scope: &Scope, rule: &Rule) -> bool {
+        matches!(scope, Scope::Where(_)) || (self.on_nodes && rule.slope.as_number().is_none_or(|slope| slope == 0.0))
+    }
+
     pub fn test(&self, (axis, direction): Side) -> Expr {
         wall_test(&self.field, self.on_nodes, axis, direction, self.axes)
     }
@@ -202,7 +207,10 @@ impl Walls {
         let fix = |(scope, rule): &(Scope, Rule)| {
             let value = rule.data.clone() / rule.value.clone();
             let (direction, value) = match scope {
-                Scope::Side(side) => (self.is_fixed(*side).then(|| along(side.0, side.1, self.axes))?, value),
+                Scope::Side(side) if self.may_fix(scope, rule) => {
+                    (along(side.0, side.1, self.axes), if_zero(&rule.slope, value, own.clone().into()))
+                }
+                Scope::Side(_) => return None,
                 Scope::Where(condition) => (vec![0; self.axes], select(condition.clone(), value, own.clone().into())),
             };
             Some(loop_only(&self.field, Layer::Wall, direction, vec![assign(own.clone(), value)], |_| {}))
@@ -265,10 +273,11 @@ impl Walls {
                 .fold(real(0.0, span), |a, b| a + b)
         };
         // The multiple of the polynomial that is zero at all those points which makes the condition hold.
-        let amount = rule.map_or(real(0.0, span), |Rule { value, slope, data }| {
-            let (wall, slope) = (if self.on_nodes { 0.0 } else { -0.5 }, slope.clone() / spacing(axis, span));
+        let amount = rule.map_or(real(0.0, span), |Rule { value, slope: own_slope, data }| {
+            let (wall, slope) = (if self.on_nodes { 0.0 } else { -0.5 }, own_slope.clone() / spacing(axis, span));
             let missing = data.clone() - value.clone() * (own.clone() + rise(wall, 0)) + slope.clone() * rise(wall, 1);
-            missing / (product(&places, wall, 0) * value.clone() - product(&places, wall, 1) * slope)
+            let weight = product(&places, wall, 0) * value.clone() - product(&places, wall, 1) * slope;
+            if self.on_nodes { if_zero(own_slope, real(0.0, span), missing / weight) } else { missing / weight }
         });
         let set = |layer: i64| {
             let at = -layer as f64;

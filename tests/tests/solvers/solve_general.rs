@@ -134,3 +134,16 @@ fn strongly_coupled_equations_in_either_order() {
     let answer = Problem::new(&others, "Node", "all : u == 0", "-laplace(u) + 1e6 * v == 0").solve(&[200, 150]);
     answer.assert_is(1e-10, 20, |[x, y, _]| gain * (PI * x).sin() * (PI * y).sin());
 }
+
+#[test]
+fn a_guess_at_which_the_equation_degenerates_is_no_answer() {
+    let problem = Problem::new(SQUARE, "Node", "all : u == 0", "-div(dot(grad(u), grad(u)) * grad(u)) == 1");
+    assert_eq!(problem.solve_with(&[16, 16], &[]).err().unwrap().kind(), ErrorKind::NotConverged);
+}
+
+#[test]
+fn an_obstacle_in_a_nonlinear_equation_keeps_its_values() {
+    let others = format!("{SQUARE} Field k on Cell = select(hypot(x - 0.5, y - 0.5) < 0.2, 0, 1)");
+    let answer = Problem::new(&others, "Cell", "all : u == 0", "-div(k * (1 + u * u) * grad(u)) == 1").solve(&[20, 20]);
+    assert!(answer.u[[10, 10]] == 0.0 && answer.u[[10, 4]] > 0.01 && answer.report.residual < 1e-11);
+}

@@ -164,3 +164,61 @@ fn a_rod_of_millions_of_cells() {
         Problem::new("Domain d< [0] to [1] >", "Node", "all : u == 0", "-laplace(u) == PI ** 2 * sin(PI * x)");
     problem.solve(&[2_000_003]).assert_is(1e-11, 30, |[x, ..]| (PI * x).sin());
 }
+
+#[test]
+fn a_source_that_an_obstacle_seals_off_is_no_success() {
+    let others = format!("{SQUARE} Field k on Cell = select(abs(x - 0.5) < 0.06, 0, 1)  Param left = 1");
+    let problem =
+        Problem::new(&others, "Cell", "all : dn(u) == 0", "-div(k * grad(u)) == select(x < 0.5, left, -left)");
+    for cells in [[20, 20], [30, 7], [64, 64]] {
+        let error = problem.solve_with(&cells, &[]).err().unwrap();
+        assert!(matches!(error.kind(), ErrorKind::NotConverged | ErrorKind::Diverged), "{error}");
+    }
+}
+
+#[test]
+fn a_rough_guess_does_not_make_small_data_incompatible() {
+    let others = format!("{SQUARE} Function exa_setup {{ loop over u {{ u = sin(1e4 * x * y) }} }}");
+    let answer =
+        Problem::new(&others, "Cell", "all : dn(u) == 0", "-laplace(u) == 1e-6 * cos(PI * x)").solve(&[64, 64]);
+    assert!(
+        answer.report.removed.abs() < 1e-12
+            && answer.error(|[x, ..]| 1e-6 * (PI * x).cos() / eigenvalue(PI, 64)) < 1e-6
+    );
+}
+
+#[test]
+fn a_fluid_at_rest_has_no_flux_across_a_jump() {
+    for on in ["Cell", "Node"] {
+        let others = format!("{SQUARE} Field k on {on} = select(x + y < 0.83, 1, 1000)");
+        let walls = "north : u == 0  south : dn(u) == 9  all : dn(u) == 0";
+        let problem = Problem::new(&others, on, walls, "div(k * (grad(u) + [0, 9])) == 0");
+        problem.solve(&[40, 30]).assert_is(1e-10, 15, |[_, y, _]| 9.0 * (1.0 - y));
+    }
+}
+
+#[test]
+fn a_wall_node_is_fixed_where_its_condition_loses_the_derivative() {
+    let walls = "west : select(y < 0.5, u - y * y, dn(u) + 1) == 0  all : u + b * dn(u) == x + y * y + b * slope";
+    let others = format!("{SQUARE} Param b = 0  Let slope = select(y == 0, 0, select(y > 0.999, 2, 1))");
+    Problem::new(&others, "Node", walls, "laplace(u) == 2")
+        .solve(&[16, 16])
+        .assert_is(1e-10, 15, |[x, y, _]| x + y * y);
+}
+
+#[test]
+fn the_specs_names_leave_the_method_alone() {
+    let text = "
+        Domain d< [0] to [1] > periodic x
+        Param nx = 1  Param i0 = 1  Param step = 1
+        Field size on Cell  Field data on Cell  Field energy on Cell
+        Equation a { step * size - laplace(size) == nx + i0 }
+        Equation b { data - laplace(data) == size }
+        Equation c { energy - laplace(energy) == data }
+        Solve a for size
+        Solve b, c for data, energy";
+    let spec = exa_tests::load_for_host(&exa_tests::check("names.exa", text, &exa_tests::optimised()));
+    let mut solver = spec.builder(&[64]).build().unwrap();
+    solver.solve().unwrap();
+    assert!(exa_tests::relative_error(exa_tests::values(&solver, "energy"), [2.0; 64]) < 1e-7);
+}

@@ -3,21 +3,26 @@
 //!
 //! | Name | Meaning |
 //! | --- | --- |
+//! | `unknown_u` | The field, under a name that no variable of a template hides |
 //! | `defect_u` | Right side minus left side |
 //! | `trial_defect_u` | The same for the fields `trial_u`, which stand in for the unknowns |
 //! | `fix_u()`, `fill_u()` | Set the points with given values, and the ghosts; likewise `fix_trial_u()` and `fill_trial_u()` |
 //! | `volume_u` | The point's share of a cell, or 0 if its value is given |
 //! | `pull_west_u` and so on | Minus the neighbour's weight in the preconditioner. Past a wall the neighbour is zero |
 //! | `response_u_v` | How the equation of `u` changes if a constant is added to `v` |
+//! | `probe_u` | Not zero if some of those weights are, for other values of the unknowns |
+//!
+//! `refresh()` sets the ghosts of the other fields that the equations read.
 
 use super::problem::{Problem, Row};
-use crate::lower::algebra::{real, select};
-use crate::lower::calculus::{depends_on, derivative, unknown_in, with_unknowns};
-use crate::lower::declared::{function, global_expr, spacing};
+use crate::lower::algebra::{if_zero, real, select};
+use crate::lower::calculus::{derivative, unknown_in, with_unknowns};
+use crate::lower::declared::{finest, function, global_expr, spacing};
 use crate::lower::walls::{Rule, Scope, Side};
 use crate::syntax::ast::*;
 
-pub const STEMS: [&str; 8] = ["defect", "trial", "fix", "fill", "volume", "pull", "response", "image"];
+pub const STEMS: [&str; 10] =
+    ["unknown", "probe", "defect", "trial", "fix", "fill", "volume", "pull", "response", "image"];
 
 pub struct Definitions<'a> {
     pub problem: &'a Problem<'a>,
@@ -30,16 +35,13 @@ impl Definitions<'_> {
         let (span, mut decls) = (problem.name.span, Vec::new());
         let named = |stem: &str| Name::new(format!("{}{stem}", self.prefix), span);
         let routine = |stem: &str, body| function(named(stem), None, true, body);
-        decls.push(routine("fill_data", problem.data.iter().flat_map(|walls| walls.filling()).collect()));
+        decls.push(routine("refresh", problem.data.iter().flat_map(|walls| walls.filling()).collect()));
         for row in &problem.rows {
             let (u, defect) = (&row.walls.field.text, -self.widened(&row.formula));
             let trial = row.walls.for_field(named(&format!("trial_{u}")), |rule| rule.map(|part| self.on_trial(part)));
             for (stem, walls) in [(u.clone(), &row.walls), (format!("trial_{u}"), &trial)] {
                 // Values that follow another unknown change with each step.
-                let follows = |(_, rule): &(Scope, Rule)| {
-                    depends_on(&(rule.data.clone() / rule.value.clone()), &problem.unknowns())
-                };
-                let again = if row.walls.rules.iter().any(follows) { walls.fixing() } else { Vec::new() };
+                let again = if row.follows(&problem.unknowns()) { walls.fixing() } else { Vec::new() };
                 decls.push(routine(&format!("fix_{stem}"), walls.fixing()));
                 decls.push(routine(&format!("fill_{stem}"), [again, walls.filling()].concat()));
             }
@@ -53,7 +55,9 @@ impl Definitions<'_> {
                 decls.push(routine(&format!("fill_image_{u}"), [still.fixing(), still.filling()].concat()));
                 formulas.push((format!("image_{u}"), changed(&row.formula)));
             }
+            formulas.push((format!("unknown_{u}"), finest(&row.walls.field).into()));
             formulas.push((format!("volume_{u}"), volume(row)));
+            formulas.push((format!("probe_{u}"), self.probe(row)));
             decls.extend(formulas.into_iter().map(|(stem, text)| global_expr(named(&stem), None, text)));
             // A plain problem's weights are evaluated anew on each level.
             let levels = problem.is_plain.then_some(Levels { set: LevelSet::All, span });
@@ -79,6 +83,16 @@ impl Definitions<'_> {
             .collect()
     }
 
+    fn probe(&self, row: &Row) -> Expr {
+        let (span, unknowns) = (row.walls.field.span, self.problem.unknowns());
+        // A slope, and a value at which few functions vanish.
+        let arbitrary = |access: &Access| real(0.618 + 0.01 * access.offset.iter().flatten().sum::<i64>() as f64, span);
+        let weights = self.weights(row).into_iter().filter(|_| !self.problem.is_linear);
+        let sizes =
+            weights.map(|(_, weight)| Expr::call("fabs", vec![with_unknowns(&weight, &unknowns, &arbitrary)], span));
+        sizes.fold(real(0.0, span), |sum, size| sum + size)
+    }
+
     /// In single precision the defect of the stored values is still computed in double, so it is not mere noise.
     fn widened(&self, formula: &Expr) -> Expr {
         let singles: Vec<_> =
@@ -96,10 +110,10 @@ impl Definitions<'_> {
 
 fn volume(row: &Row) -> Expr {
     let (walls, number) = (&row.walls, |value| real(value, row.walls.field.span));
-    let factor = |(scope, _): &(Scope, Rule)| match scope {
+    let factor = |(scope, rule): &(Scope, Rule)| match scope {
         Scope::Where(condition) => select(condition.clone(), number(0.0), number(1.0)),
         Scope::Side(side) if walls.on_nodes => {
-            select(walls.test(*side), number(if walls.is_fixed(*side) { 0.0 } else { 0.5 }), number(1.0))
+            select(walls.test(*side), if_zero(&rule.slope, number(0.0), number(0.5)), number(1.0))
         }
         Scope::Side(_) => number(1.0),
     };

@@ -101,7 +101,6 @@ fn words(definitions: &Definitions) -> Words {
             problem.rows.iter().map(|row| &row.walls).chain(&problem.data).map(|walls| walls.fewest_cells(axis)).max();
         Words::default()
             .word("axis", AXES[axis])
-            .word("index", format!("i{axis}"))
             .word("low", SIDES[axis][0])
             .word("high", SIDES[axis][1])
             .word("below", per_axis(&|other| -i64::from(other == axis)))

@@ -6,7 +6,7 @@ use crate::limits;
 use crate::lower::algebra::{are_equal, evaluate, is_zero, real};
 use crate::lower::calculus::{degree, depends_on, derivative, unknown_in};
 use crate::lower::declared::{Declared, steps_of};
-use crate::lower::walls::{Scope, Side, Walls, in_the_interior};
+use crate::lower::walls::{Rule, Scope, Side, Walls, in_the_interior};
 use crate::syntax::ast::*;
 
 pub struct Problem<'a> {
@@ -72,6 +72,11 @@ impl<'a> Problem<'a> {
                 }
             }
             rows.push(Row { is_single: is_single(unknown, declared, knowledge)?, walls, formula, order });
+        }
+        let followers: Vec<_> = rows.iter().filter(|row| row.follows(&unknowns)).map(|row| &row.walls.field).collect();
+        if let Some(Row { walls: Walls { field, .. }, .. }) = rows.iter().find(|row| row.follows(&followers)) {
+            let title = format!("a fixed value of `{field}` depends on an unknown whose own depends on another");
+            return Err(Diagnostic::error(title).at(field.span).help("solve these conditions for the unknowns"));
         }
         let mut data: Vec<Walls> = Vec::new();
         for field in rows.iter().flat_map(|row| fields_read_beside(&row.formula, declared)) {
@@ -185,8 +190,18 @@ impl Row {
         self.walls.sides.iter().copied().filter(|side| self.walls.is_fixed(*side)).collect()
     }
 
+    /// Whether Params or fields decide which points have given values.
     pub fn has_held_points(&self) -> bool {
-        self.walls.rules.iter().any(|(scope, _)| matches!(scope, Scope::Where(_)))
+        let is_open = |(scope, rule): &(Scope, Rule)| {
+            matches!(scope, Scope::Where(_)) || (self.walls.may_fix(scope, rule) && !is_zero(&rule.slope))
+        };
+        self.walls.rules.iter().any(is_open)
+    }
+
+    /// Whether some given value depends on one of these unknowns.
+    pub fn follows(&self, unknowns: &[&Name]) -> bool {
+        let mut fixing = self.walls.rules.iter().filter(|(scope, rule)| self.walls.may_fix(scope, rule));
+        fixing.any(|(_, rule)| depends_on(&rule.data, unknowns) || depends_on(&rule.value, unknowns))
     }
 
     /// How the formula changes if a constant is added to an unknown.

@@ -145,6 +145,14 @@ fn words(definitions: &Definitions) -> Words {
             [("down", 0), ("up", 1)].map(|(turn, colour)| Words::default().word("turn", turn).word("colour", colour)),
         )
         .flag("periodic", (0..knowledge.axes).any(|axis| knowledge.is_periodic(axis)))
+        .list(
+            "move",
+            ["step", "correction"]
+                .iter()
+                .take(1 + usize::from(problem.is_plain))
+                .map(|field| Words::default().word("move", field)),
+        )
+        .flag("plain", problem.is_plain)
         .flag("symmetric", problem.is_symmetric)
         .flag("nonlinear", !problem.is_linear)
         .flag("floating", problem.rows.iter().any(|row| problem.may_float(row)));

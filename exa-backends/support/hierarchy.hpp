@@ -84,9 +84,11 @@ class Hierarchy {
     std::vector<Level> levels = rule_.coarsening == kAdaptive ? adapted(length) : halved();
     levels = {levels.rbegin(), levels.rend()};
     for (size_t l = 0; l < levels.size(); l++) {
-      for (int d = 0; d < rule_.axes; d++)
-        levels[l].spacing[d] = levels[l].cells[d] ? length[d] / levels[l].cells[d] : 2 * length[d],
+      for (int d = 0; d < rule_.axes; d++) {
+        // An axis that was halved past one cell is stored as one, of twice the width.
+        levels[l].spacing[d] = length[d] / max<double>(levels[l].cells[d], 0.5);
         levels[l].cells[d] = max(levels[l].cells[d], 1);
+      }
       lay_out(levels[l]);
       if (l > 0) map_axes(levels[l], levels[l - 1]);
     }

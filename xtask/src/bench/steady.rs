@@ -1,7 +1,7 @@
 //! Runs a `Solve` through the Rust API, and checks its answer with a residual that is computed here.
 
 use anyhow::{Result, ensure};
-use exa_rt::ndarray::{ArrayViewD, Dimension, IxDyn};
+use exa_rt::ndarray::{ArrayView3, Axis, IxDyn};
 use exa_rt::{Instance, Spec};
 
 use super::output::Sample;
@@ -46,18 +46,19 @@ impl Steady {
         let on_nodes = self.name == "poisson";
         let (u, data) = (view(solver, "u")?, view(solver, if on_nodes { "f" } else { "k" })?);
         let (mut squares, mut source_squares) = (0.0, 0.0);
-        for (index, &own) in u.indexed_iter() {
-            if on_nodes && index.slice().iter().zip(cells).any(|(at, count)| at % count == 0) {
+        for ((k, j, i), &own) in u.t().indexed_iter() {
+            let index = [i, j, k];
+            if on_nodes && index.iter().zip(cells).any(|(at, count)| at % count == 0) {
                 continue;
             }
-            let source = if on_nodes { data[&index] } else { 1.0 };
+            let source = if on_nodes { data[index] } else { 1.0 };
             let inflow = |(axis, step): (usize, isize)| {
-                let mut beside = index.clone();
+                let mut beside = index;
                 beside[axis] = beside[axis].wrapping_add_signed(step);
-                let flow = match u.get(&beside) {
+                let flow = match u.get(beside) {
                     Some(other) if on_nodes => other - own,
-                    Some(other) => 2.0 / (1.0 / data[&index] + 1.0 / data[&beside]) * (other - own),
-                    None => -2.0 * data[&index] * own,
+                    Some(other) => 2.0 / (1.0 / data[index] + 1.0 / data[beside]) * (other - own),
+                    None => -2.0 * data[index] * own,
                 };
                 flow * (cells[axis] as f64).powi(2)
             };
@@ -69,6 +70,8 @@ impl Steady {
     }
 }
 
-fn view<'a>(solver: &'a Instance, field: &str) -> Result<ArrayViewD<'a, f64>> {
-    Ok(solver.view::<f64, IxDyn>(solver.spec().find_field(field)?.0)?)
+/// A field of two axes gets a third.
+fn view<'a>(solver: &'a Instance, field: &str) -> Result<ArrayView3<'a, f64>> {
+    let view = solver.view::<f64, IxDyn>(solver.spec().find_field(field)?.0)?;
+    Ok(if view.ndim() == 2 { view.insert_axis(Axis(2)) } else { view }.into_dimensionality()?)
 }

@@ -14,6 +14,7 @@ use crate::syntax::parse;
 use crate::text::join;
 
 const ITERATION: &str = include_str!("iteration.exa");
+const DEFECT: &str = include_str!("defect.exa");
 const GEOMETRIC: &str = include_str!("geometric.exa");
 const AGGREGATION: &str = include_str!("aggregation.exa");
 const CONJUGATE: &str = include_str!("conjugate.exa");
@@ -35,6 +36,7 @@ pub fn solver(problem: &Problem, context: &mut Context, earlier: &[Decl]) -> Res
     }
     let (mut decls, exports_operator) = (options(problem)?, exports_operator(problem)?);
     let templates = [
+        Some(DEFECT),
         Some(ITERATION),
         Some(if problem.is_plain { GEOMETRIC } else { AGGREGATION }),
         Some(if problem.is_symmetric { CONJUGATE } else { ANDERSON }),

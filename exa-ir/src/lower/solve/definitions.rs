@@ -9,6 +9,7 @@
 //! | `fix_u()`, `fill_u()` | Set the points with given values, and the ghosts; likewise `fix_trial_u()` and `fill_trial_u()` |
 //! | `volume_u` | The point's share of a cell, or 0 if its value is given |
 //! | `pull_west_u` and so on | Minus the neighbour's weight in the preconditioner. Past a wall the neighbour is zero |
+//! | `even_west_u` and so on | On uniform cells: the same, scaled and in single precision |
 //! | `response_u_v` | How the equation of `u` changes if a constant is added to `v` |
 //! | `probe_u` | Not zero if some of those weights are, for other values of the unknowns |
 //!
@@ -21,8 +22,8 @@ use crate::lower::declared::{finest, function, global_expr, spacing};
 use crate::lower::walls::{Rule, Scope, Side};
 use crate::syntax::ast::*;
 
-pub const STEMS: [&str; 10] =
-    ["unknown", "probe", "defect", "trial", "fix", "fill", "volume", "pull", "response", "image"];
+pub const STEMS: [&str; 11] =
+    ["even", "unknown", "probe", "defect", "trial", "fix", "fill", "volume", "pull", "response", "image"];
 
 pub struct Definitions<'a> {
     pub problem: &'a Problem<'a>,
@@ -58,6 +59,11 @@ impl Definitions<'_> {
             formulas.push((format!("unknown_{u}"), finest(&row.walls.field).into()));
             formulas.push((format!("volume_{u}"), volume(row)));
             formulas.push((format!("probe_{u}"), self.probe(row)));
+            for name in SIDES[..row.walls.axes].as_flattened().iter().filter(|_| problem.is_uniform) {
+                let scale = Expr::from(Access::new(named(&format!("scale_{u}"))));
+                formulas
+                    .extend(side(name).map(|side| (format!("even_{name}_{u}"), narrowed(&pull(row, side), &scale))));
+            }
             decls.extend(formulas.into_iter().map(|(stem, text)| global_expr(named(&stem), None, text)));
             // A plain problem's weights are evaluated anew on each level.
             let levels = problem.is_plain.then_some(Levels { set: LevelSet::All, span });
@@ -132,4 +138,12 @@ fn pull(row: &Row, side @ (axis, direction): Side) -> Expr {
     let Some(Rule { value, slope, .. }) = free(side).cloned() else { return pull };
     let leak = if walls.on_nodes { 2.0 * width * value / slope } else { value.clone() / (slope / width + 0.5 * value) };
     select(walls.test(side), leak * plain, pull)
+}
+
+/// Converts the choices and not their result, so that a kernel holds no number in double precision.
+fn narrowed(weight: &Expr, scale: &Expr) -> Expr {
+    match weight.as_call() {
+        Some(("select", [test, a, b])) => select(test.clone(), narrowed(a, scale), narrowed(b, scale)),
+        _ => Expr::call("Float", vec![weight.clone() / scale.clone()], weight.span),
+    }
 }

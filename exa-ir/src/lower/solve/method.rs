@@ -154,6 +154,8 @@ fn words(definitions: &Definitions) -> Words {
                 .take(1 + usize::from(problem.is_plain))
                 .map(|field| Words::default().word("move", field)),
         )
+        .word("stored", if problem.is_uniform { "(all but finest)" } else { "all" })
+        .flag("uniform", problem.is_uniform)
         .flag("plain", problem.is_plain)
         .flag("symmetric", problem.is_symmetric)
         .flag("nonlinear", !problem.is_linear)

@@ -24,6 +24,8 @@ pub struct Problem<'a> {
     pub is_symmetric: bool,
     /// It is also the same at all points, which are nodes between fixed walls.
     pub is_plain: bool,
+    /// Likewise, but on cells, and with any walls that are the same all over.
+    pub is_uniform: bool,
 }
 
 /// An unknown with its equation.
@@ -117,9 +119,12 @@ impl<'a> Problem<'a> {
             is_linear,
             is_symmetric: false,
             is_plain: false,
+            is_uniform: false,
         };
         problem.is_symmetric = is_linear && problem.has_symmetric_star();
-        problem.is_plain = problem.is_symmetric && problem.is_uniform();
+        let is_constant = problem.is_symmetric && problem.has_constant_weights();
+        problem.is_plain = is_constant && problem.rows[0].fixed_sides().len() == 2 * knowledge.axes;
+        problem.is_uniform = is_constant && !on_nodes;
         Ok(problem)
     }
 
@@ -139,12 +144,13 @@ impl<'a> Problem<'a> {
             && (0..axes).all(is_mutual)
     }
 
-    fn is_uniform(&self) -> bool {
+    fn has_constant_weights(&self) -> bool {
         let (row, axes) = (&self.rows[0], self.knowledge.axes);
-        let mut weights = (0..axes).map(|axis| row.pull((axis, 1))).chain([row.response(&row.walls.field)]);
-        row.fixed_sides().len() == 2 * axes
-            && !row.has_held_points()
-            && weights.all(|weight| self.declared.varying_part(&weight).is_none())
+        let free = row.walls.rules.iter().filter(|(scope, rule)| !row.walls.may_fix(scope, rule));
+        let of_walls = free.flat_map(|(_, rule)| [rule.value.clone(), rule.slope.clone()]);
+        let mut weights =
+            (0..axes).map(|axis| row.pull((axis, 1))).chain([row.response(&row.walls.field)]).chain(of_walls);
+        !row.has_held_points() && weights.all(|weight| self.declared.varying_part(&weight).is_none())
     }
 
     /// Whether a constant may be free to add to this unknown. The values of Params and fields then decide.

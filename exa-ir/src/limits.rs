@@ -30,3 +30,7 @@ pub const DIAGNOSTICS: usize = 50;
 pub const STACK_BYTES: usize = 256 << 20;
 /// Of one `Solve`. The smoother eliminates them at each point.
 pub const COUPLED_UNKNOWNS: usize = 6;
+/// Operations in the operand of a derivative, which is written out for each neighbour.
+pub const DIFFERENTIATED_SIZE: u32 = 1000;
+/// Operations in the weight of an unknown in a discrete equation.
+pub const WEIGHT_SIZE: u32 = 20_000;

@@ -31,7 +31,7 @@ pub fn degree(expr: &Expr, unknowns: &[&Name]) -> u8 {
     let of = |operand| degree(operand, unknowns);
     let degree = match (&*expr.kind, expr.as_call()) {
         (ExprKind::Access(_), _) => unknown_in(expr, unknowns).is_some().into(),
-        (ExprKind::Neg(inner), _) | (_, Some(("Real" | "Double", [inner]))) => of(inner),
+        (ExprKind::Neg(inner), _) | (_, Some(("Real" | "Double" | "frozen", [inner]))) => of(inner),
         (ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, a, b), _) => of(a).max(of(b)),
         (ExprKind::Binary(BinaryOp::Mul, a, b), _) => of(a) + of(b),
         (ExprKind::Binary(BinaryOp::Div, a, b), _) => of(a) + 2 * of(b),
@@ -74,7 +74,7 @@ fn slope(call: &Expr, name: &str, arguments: &[Expr], at: usize) -> Expr {
     let number = |value| real(value, span);
     let of_argument = |name| Expr::call(name, vec![argument.clone()], span);
     match name {
-        "Real" | "Double" | "Float" => number(1.0),
+        "Real" | "Double" | "Float" | "frozen" => number(1.0),
         "exp" => call.clone(),
         "log" => number(1.0) / argument.clone(),
         "sqrt" => number(0.5) / call.clone(),

@@ -194,10 +194,13 @@ impl Differences<'_> {
     fn flux_balance(&self, weight: &Expr, flux: &Expr, axis: usize) -> Result<Expr> {
         let (span, is_periodic) = (weight.span, self.knowledge.is_periodic(axis));
         let weight = &if is_periodic { self.declared.wrapped(weight, axis) } else { weight.clone() };
+        // The preconditioner does not follow the changes of a long formula, such as one in the gradient.
+        let is_frozen = weight.is_larger_than(24) && self.declared.function("frozen").is_none();
+        let mark = |face: Expr| if is_frozen { Expr::call("frozen", vec![face], span) } else { face };
         let through_face = |direction: i64| {
             let [a, b] = [direction.min(0), direction.max(0)].map(|steps| self.neighbour(weight, axis, steps));
             let (a, b) = (a?, b?);
-            Ok(if_zero(&(a.clone() + b.clone()), real(0.0, span), 2.0 * a.clone() * (b.clone() / (a + b))))
+            Ok(mark(if_zero(&(a.clone() + b.clone()), real(0.0, span), 2.0 * a.clone() * (b.clone() / (a + b)))))
         };
         let inflow = |direction: i64| {
             let (inner, rise) = (through_face(direction)?, self.rise(flux, axis, direction)?);
@@ -206,11 +209,11 @@ impl Differences<'_> {
             }
             let at_wall = wall_test(self.points, self.on_nodes, axis, direction, self.knowledge.axes);
             if !self.on_nodes {
-                return Ok(select(at_wall, self.declared.on_wall(weight, axis, direction), inner) * rise);
+                return Ok(select(at_wall, mark(self.declared.on_wall(weight, axis, direction)), inner) * rise);
             }
             // A wall node balances half a cell, so both of its fluxes count twice.
             let within = self.rise(flux, axis, -direction)?;
-            let doubled = weight.clone() * (rise.clone() - within.clone()) + through_face(-direction)? * within;
+            let doubled = mark(weight.clone()) * (rise.clone() - within.clone()) + through_face(-direction)? * within;
             Ok(select(at_wall, doubled, inner * rise))
         };
         Ok([1, -1].into_iter().map(inflow).sum::<Result<Expr>>()? / self.spacing_to_the(2, axis, flux))
@@ -252,10 +255,9 @@ impl Differences<'_> {
             let error = Diagnostic::error("an index has no derivative").at(index.span);
             return Err(error.help("use the coordinates `x`, `y` and `z`"));
         }
-        let mut sizes = 0..limits::EXPRESSION_SIZE / 64;
-        if operand.find(&mut |_| sizes.next().is_none()).is_some() {
-            let error =
-                Diagnostic::error(format!("a derivative takes at most {} operations", sizes.end)).at(operand.span);
+        if operand.is_larger_than(limits::DIFFERENTIATED_SIZE) {
+            let title = format!("a derivative takes at most {} operations", limits::DIFFERENTIATED_SIZE);
+            let error = Diagnostic::error(title).at(operand.span);
             return Err(error.help("store a part of the formula in a field"));
         }
         Ok(self.declared.shifted(operand, &along(axis, steps, self.knowledge.axes)))

@@ -26,6 +26,12 @@ impl Expr {
         replaced.expect("no operand fails")
     }
 
+    /// Looks at no more than so many nodes, however many there are.
+    pub fn is_larger_than(&self, nodes: u32) -> bool {
+        let mut left = 0..nodes;
+        self.find(&mut |_| left.next().is_none()).is_some()
+    }
+
     /// The first node, outermost first, for which `holds` is true.
     pub fn find(&self, holds: &mut impl FnMut(&Expr) -> bool) -> Option<&Expr> {
         if holds(self) {

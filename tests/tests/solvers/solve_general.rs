@@ -147,3 +147,10 @@ fn an_obstacle_in_a_nonlinear_equation_keeps_its_values() {
     let answer = Problem::new(&others, "Cell", "all : u == 0", "-div(k * (1 + u * u) * grad(u)) == 1").solve(&[20, 20]);
     assert!(answer.u[[10, 10]] == 0.0 && answer.u[[10, 4]] > 0.01 && answer.report.residual < 1e-11);
 }
+
+#[test]
+fn scherks_minimal_surface() {
+    let walls = "all : u == log(cos(x) / cos(y))";
+    let problem = Problem::new(SQUARE, "Node", walls, "div(grad(u) / sqrt(1 + dot(grad(u), grad(u)))) == 0");
+    problem.solve(&[64, 64]).assert_is(1e-4, 100, |[x, y, _]| (x.cos() / y.cos()).ln());
+}

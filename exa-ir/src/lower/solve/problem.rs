@@ -75,6 +75,7 @@ impl<'a> Problem<'a> {
             }
             rows.push(Row { is_single: is_single(unknown, declared, knowledge)?, walls, formula, order });
         }
+        rows.iter().try_for_each(|row| row.require_moderate_size(&unknowns))?;
         let followers: Vec<_> = rows.iter().filter(|row| row.follows(&unknowns)).map(|row| &row.walls.field).collect();
         if let Some(Row { walls: Walls { field, .. }, .. }) = rows.iter().find(|row| row.follows(&followers)) {
             let title = format!("a fixed value of `{field}` depends on an unknown whose own depends on another");
@@ -159,7 +160,7 @@ impl<'a> Problem<'a> {
         let is_blind = |other: &Row| {
             let is_own = other.walls.field.text == unknown.text;
             let mut in_walls = other.walls.rules.iter().flat_map(|(_, rule)| [&rule.value, &rule.slope, &rule.data]);
-            (is_zero(&other.response(unknown)) || (is_own && self.is_linear))
+            (is_blind_to(&other.formula, unknown) || (is_own && self.is_linear))
                 && !in_walls.any(|part| depends_on(part, &[unknown]))
         };
         let rules = row.walls.sides.iter().filter_map(|side| row.walls.rule_on(*side));
@@ -210,18 +211,41 @@ impl Row {
         fixing.any(|(_, rule)| depends_on(&rule.data, unknowns) || depends_on(&rule.value, unknowns))
     }
 
-    /// How the formula changes if a constant is added to an unknown.
-    pub fn response(&self, unknown: &Name) -> Expr {
-        derivative(&self.formula, &|node| unknown_in(node, &[unknown]).map(|_| real(1.0, node.span)))
-    }
-
-    /// Minus the weight of the neighbour on this side, in the compact stencil that acts on parabolas as the formula does.
-    pub fn pull(&self, (axis, direction): Side) -> Expr {
-        derivative(&self.formula, &|node| {
-            let steps = steps_of(unknown_in(node, &[&self.walls.field])?, axis);
-            Some(real((-steps * (steps + direction)) as f64 / 2.0, node.span))
+    /// As [`derivative`], with the `frozen` parts fixed.
+    fn weight(&self, unknown: &Name, seed: impl Fn(&Access) -> f64) -> Expr {
+        derivative(&self.formula, &|node| match node.as_call() {
+            Some(("frozen", _)) => Some(real(0.0, node.span)),
+            _ => unknown_in(node, &[unknown]).map(|access| real(seed(access), node.span)),
         })
     }
+
+    /// How the formula changes if a constant is added to an unknown.
+    pub fn response(&self, unknown: &Name) -> Expr {
+        self.weight(unknown, |_| 1.0)
+    }
+
+    /// Minus the neighbour's weight on this side, in the compact stencil that acts on parabolas as the formula does.
+    pub fn pull(&self, (axis, direction): Side) -> Expr {
+        self.weight(&self.walls.field, |access| {
+            (-steps_of(access, axis) * (steps_of(access, axis) + direction)) as f64 / 2.0
+        })
+    }
+
+    fn require_moderate_size(&self, unknowns: &[&Name]) -> Result<()> {
+        let pulls = (0..self.walls.axes).map(|axis| self.pull((axis, 1)));
+        let mut weights = unknowns.iter().map(|unknown| self.response(unknown)).chain(pulls);
+        if weights.any(|weight| weight.is_larger_than(limits::WEIGHT_SIZE)) {
+            let title =
+                format!("an unknown's weight in this equation takes more than {} operations", limits::WEIGHT_SIZE);
+            return Err(Diagnostic::error(title).at(self.formula.span).help("write its longest terms as functions"));
+        }
+        Ok(())
+    }
+}
+
+/// Whether the formula is sure to stay the same if a constant is added to the unknown.
+fn is_blind_to(formula: &Expr, unknown: &Name) -> bool {
+    is_zero(&derivative(formula, &|node| unknown_in(node, &[unknown]).map(|_| real(1.0, node.span))))
 }
 
 fn require_square(Solve { equations, unknowns, .. }: &Solve) -> Result<()> {
@@ -254,17 +278,12 @@ fn paired<'n>(formulas: Vec<(&'n Name, Expr, i64)>, unknowns: &[&Name]) -> Resul
     let fits: Vec<Vec<_>> =
         unknowns.iter().map(|unknown| formulas.iter().map(|formula| fit(&formula.1, unknown)).collect()).collect();
     let Some((_, order)) = best_pairing(&fits, &[]) else {
-        let (name, formula, _) =
-            formulas.iter().enumerate().find(|(at, _)| fits[*at][*at].is_none()).expect("some pair fails").1;
-        let unknown = unknowns[formulas.iter().position(|other| other.0.text == name.text).expect("it is listed")];
+        let at = (0..fits.len()).find(|at| fits[*at][*at].is_none()).expect("the written order fails too");
+        let ((name, formula, _), unknown) = (&formulas[at], unknowns[at]);
         return Err(Diagnostic::error(format!("`{name}` does not contain `{unknown}`")).at(formula.span));
     };
-    let is_saddle = |at: &usize| {
-        fits[*at][order[*at]] == Some(0)
-            && is_zero(&derivative(&formulas[order[*at]].1, &|node| {
-                unknown_in(node, &[unknowns[*at]]).map(|_| real(1.0, node.span))
-            }))
-    };
+    let is_saddle =
+        |at: &usize| fits[*at][order[*at]] == Some(0) && is_blind_to(&formulas[order[*at]].1, unknowns[*at]);
     if let Some(at) = (0..order.len()).filter(is_saddle).min_by_key(|at| fits[*at].iter().max()) {
         let title =
             format!("no equation is elliptic in `{}`: it occurs only in first or mixed derivatives", unknowns[at]);

@@ -178,8 +178,9 @@ struct Lanes {
   using Of = Vector<T, kCount>;
   using Mask = MaskFor<Of<Widest>>;
 
+  // Naming the result would make clang try a vector of bool.
   template <class T>
-  static EXA_INLINE Of<T> splat(T value) {
+  static EXA_INLINE auto splat(T value) {
     return value - Of<T>{};
   }
   static EXA_INLINE Mask splat(bool value) { return Mask{} - Element<Mask>(value); }

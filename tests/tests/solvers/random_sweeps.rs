@@ -32,11 +32,11 @@ fn programs(shape: &Shape, first_seed: u64) -> impl Iterator<Item = (u64, String
 }
 
 /// With caches so small that even these grids are cut into tiles.
-fn cramped(base: &str, flags: &str) -> Platform {
+fn cramped(base: &str, compiler: &str) -> Platform {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("cramped.xml");
     let cpu = r#"<cpu architecture="other" simd="scalar"><cache level="2" size="64 KiB"/></cpu>"#;
-    let text = format!(r#"<platform><node>{cpu}</node><compiler language="c++" flags="{flags}"/></platform>"#);
+    let text = format!(r#"<platform><node>{cpu}</node><compiler language="c++" {compiler}/></platform>"#);
     std::fs::write(&path, text).unwrap();
     let (mut platform, base) = (exa_build::platform(&path).unwrap(), exa_build::platform(base).unwrap().node.cpu);
     (platform.node.cpu.architecture, platform.node.cpu.simd) = (base.architecture, base.simd);
@@ -49,8 +49,7 @@ fn tolerance(shape: &Shape) -> f64 {
 
 fn agree(shape: &Shape, seed: u64, sizes: &[&[usize]], variants: &str) {
     for (round, (seed, text)) in programs(shape, seed).enumerate() {
-        let mut platform =
-            if round % 2 == 0 { cramped(variants, "-O2") } else { exa_build::platform(variants).unwrap() };
+        let mut platform = if round % 2 == 0 { cramped(variants, "") } else { exa_build::platform(variants).unwrap() };
         if variants == "default" {
             platform.node.cpu.simd.push(exa_build::Simd::Scalar);
         }
@@ -133,7 +132,7 @@ fn nodes_in_1d() {
 #[test]
 #[ignore = "needs the compiler's sanitizers"]
 fn under_address_sanitizer() {
-    let sanitized = cramped("host", "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all");
+    let sanitized = cramped("host", "flags='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all'");
     let cases = [
         (Shape { is_adaptive: true, ..NODES }, ["3x5x3", "33x53x71"]),
         (Shape { on_nodes: false, is_periodic: true, is_double: false, ..NODES }, ["2x2x2", "32x50x78"]),
@@ -176,12 +175,25 @@ fn threads_do_not_race_where_slabs_meet_tiles() {
           loop over u { u = sin(9 * x + 5 * y) }
           repeat 10 times { color with { (i0 + i1) % 2, loop over u { u = (u@west + u@east + u@south + u@north) / 5 } } }
         }";
-    let spec = load(&check("race.exa", text, &optimised()), &cramped("host", "-O2"));
+    let spec = load(&check("race.exa", text, &optimised()), &cramped("host", ""));
     let [mut alone, mut crowd] = [1, 7].map(|threads| spec.builder(&[4403, 90]).threads(threads).build().unwrap());
     alone.run().unwrap();
     let expected = values(&alone, "u");
     for _ in 0..50 {
         crowd.run().unwrap();
         assert!(values(&crowd, "u") == expected);
+    }
+}
+
+#[test]
+#[ignore = "needs clang++ and libomp"]
+fn with_clang() {
+    let shape = Shape { axes: 2, is_adaptive: true, ..NODES };
+    for (seed, text) in programs(&shape, 10) {
+        let (platform, slow) =
+            (cramped("default", "command='clang++'"), load_for_host(&check("random.exa", &text, &plain())));
+        let names: Vec<_> = platform.node.cpu.simd.iter().map(|simd| simd.name()).collect();
+        let fast = load(&check("random.exa", &text, &optimised()), &platform);
+        assert_eq!(compare(slow, fast, &names, &[301, 215], tolerance(&shape)), Ok(()), "{text}\nseed {seed}");
     }
 }

@@ -40,14 +40,17 @@ impl Definitions<'_> {
         for row in &problem.rows {
             let (u, defect) = (&row.walls.field.text, -self.widened(&row.formula));
             let trial = row.walls.for_field(named(&format!("trial_{u}")), |rule| rule.map(|part| self.on_trial(part)));
-            for (stem, walls) in [(u.clone(), &row.walls), (format!("trial_{u}"), &trial)] {
+            // Between fixed walls the unknown itself holds all given values, which saves a field.
+            let has_trial = !problem.is_plain || exports_operator;
+            for (stem, walls, is_used) in [(u.clone(), &row.walls, true), (format!("trial_{u}"), &trial, has_trial)] {
                 // Values that follow another unknown change with each step.
                 let again = if row.follows(&problem.unknowns()) { walls.fixing() } else { Vec::new() };
-                decls.push(routine(&format!("fix_{stem}"), walls.fixing()));
-                decls.push(routine(&format!("fill_{stem}"), [again, walls.filling()].concat()));
+                for (verb, body) in [("fix", walls.fixing()), ("fill", [again, walls.filling()].concat())] {
+                    decls.push(routine(&format!("{verb}_{stem}"), if is_used { body } else { Vec::new() }));
+                }
             }
-            let mut formulas =
-                vec![(format!("trial_defect_{u}"), self.on_trial(&defect)), (format!("defect_{u}"), defect)];
+            let given = if has_trial { self.on_trial(&defect) } else { self.on_walls_only(&defect) };
+            let mut formulas = vec![(format!("trial_defect_{u}"), given), (format!("defect_{u}"), defect)];
             if exports_operator {
                 let changed = |part: &Expr| {
                     derivative(part, &|node| unknown_in(node, &problem.unknowns()).map(|_| self.on_trial(node)))
@@ -104,6 +107,14 @@ impl Definitions<'_> {
         let singles: Vec<_> =
             self.problem.rows.iter().filter(|row| row.is_single).map(|row| &row.walls.field).collect();
         with_unknowns(formula, &singles, &|access| Expr::call("Double", vec![access.clone().into()], access.span))
+    }
+
+    fn on_walls_only(&self, formula: &Expr) -> Expr {
+        with_unknowns(formula, &self.problem.unknowns(), &|access| {
+            let (value, zero) = (Expr::from(access.clone()), real(0.0, access.span));
+            let is_on_wall = Expr::call("isOnBoundaryOf", vec![value.clone()], access.span);
+            if access.offset.is_some() { select(is_on_wall, value, zero) } else { zero }
+        })
     }
 
     fn on_trial(&self, formula: &Expr) -> Expr {
